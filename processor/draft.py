@@ -1,0 +1,110 @@
+"""Stage 5, merge: one actor's topics, changed in memory while their lease is held."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from processor import records, truth
+from processor.errors import LimitExceeded
+from processor.ledger.table import MAX_BODY_BYTES, pack
+from processor.ledger.topics import Published, Topic, Topics
+from processor.observations import Observation
+from processor.records import Record
+
+
+class Policy(NamedTuple):
+    """What turns observations into records."""
+
+    min_confidence: float
+    memory_namespace: str
+    edge_namespace: str
+
+    def records(self, actor: str, topic: Topic) -> list[Record]:
+        answers = truth.answers(topic.observations, self.min_confidence)
+        return [records.render(answer, actor, self.memory_namespace, self.edge_namespace) for answer in answers]
+
+
+class Plan(NamedTuple):
+    creates: list[Record]
+    updates: dict[str, Record]
+    deletes: list[str]
+
+
+def plan(wanted: Iterable[Record], published: dict[str, Published]) -> Plan:
+    """The fewest writes that turn what is published into what is wanted."""
+    spare = {id_: known for id_, known in published.items() if known.slot}
+    changed = []
+    for record in wanted:
+        if same := next((id_ for id_, known in spare.items() if known.digest == record.digest), None):
+            del spare[same]
+        else:
+            changed.append(record)
+    slots = {known.slot for known in spare.values()}
+    creates, updates = [], {}
+    for record in sorted(changed, key=lambda record: record.slot not in slots):
+        if spare:
+            id_ = next((id_ for id_, known in spare.items() if known.slot == record.slot), next(iter(spare)))
+            del spare[id_]
+            updates[id_] = record
+        else:
+            creates.append(record)
+    return Plan(creates, updates, [*spare, *(id_ for id_, known in published.items() if not known.slot)])
+
+
+@dataclass
+class Draft:
+    actor: str
+    erased_at: int
+    policy: Policy
+    ledger: Topics
+    topics: dict[str, Topic] = field(default_factory=dict)
+    errors: dict[str, Exception] = field(default_factory=dict)
+    """Topics that could not be published, by id."""
+    _stored: dict[str, Topic] = field(default_factory=dict)
+
+    def read(self, ids: Collection[str]) -> None:
+        self._take(self.ledger.read(self.actor, [id_ for id_ in ids if id_ not in self.topics]))
+
+    def read_all(self) -> None:
+        self._take({id_: topic for id_, topic in self.ledger.read_all(self.actor).items() if id_ not in self.topics})
+
+    def merge(self, observations: Iterable[Observation]) -> None:
+        """All of them or, past a limit, none."""
+        grouped: dict[str, list[Observation]] = defaultdict(list)
+        for seen in observations:
+            grouped[seen.topic].append(seen)
+        self.read(grouped)
+        merged = {id_: self._with(self.topics[id_], new) for id_, new in grouped.items()}
+        for topic in merged.values():
+            self.policy.records(self.actor, topic)  # refuses a record that AgentCore would
+            if len(pack(topic)) > MAX_BODY_BYTES:
+                raise LimitExceeded(f"one key's observations would pass {MAX_BODY_BYTES:,} bytes")
+        self.topics |= merged
+
+    def forget(self, id_: str, at: int) -> None:
+        self.read([id_])
+        self.topics[id_] = replace(self.topics[id_], observations=(), forgotten_at=at)
+
+    def note(self, id_: str, record_id: str, published: Published | None) -> None:
+        """What is known of a record; None when it no longer exists."""
+        known = {other: state for other, state in self.topics[id_].records.items() if other != record_id}
+        self.topics[id_] = replace(self.topics[id_], records=known | ({record_id: published} if published else {}))
+
+    def unsaved(self) -> list[str]:
+        return [id_ for id_, topic in self.topics.items() if topic != self._stored[id_]]
+
+    def save(self, id_: str) -> None:
+        self.topics[id_] = self._stored[id_] = self.ledger.write(self.actor, id_, self.topics[id_])
+
+    def _take(self, topics: dict[str, Topic]) -> None:
+        self._stored |= topics
+        self.topics |= {id_: self._with(topic, ()) for id_, topic in topics.items()}
+
+    def _with(self, topic: Topic, new: Iterable[Observation]) -> Topic:
+        cutoff = max(self.erased_at, topic.forgotten_at)
+        alive = (seen for seen in (*topic.observations, *new) if not cutoff or seen.earliest > cutoff)
+        forgotten_at = topic.forgotten_at if topic.forgotten_at > self.erased_at else 0
+        return replace(topic, observations=truth.retain(alive, self.policy.min_confidence), forgotten_at=forgotten_at)

@@ -1,0 +1,95 @@
+"""The extractor that needs no model. It would sooner miss a memory than store a wrong one."""
+
+import re
+from collections import deque
+from collections.abc import Iterator
+
+from processor.conversation import Conversation, Turn
+from processor.extractors.rules.clauses import Grammar, is_asserted
+from processor.extractors.rules.edges import Edges
+from processor.extractors.rules.replies import spelled_out
+from processor.extractors.rules.sentences import Sentence, asks_for_a_task, sentences
+from processor.extractors.rules.reader import Reader
+from processor.extractors.rules.statement import Reading, Withdrawal
+from processor.extractors.rules.tokens import Phrase
+from processor.extractors.vocabulary import Vocabulary
+from processor.findings import CandidateMemory, Finding, GraphEdge, Retraction
+from processor.redact import PLACEHOLDER
+from processor.text import fold
+
+# Japanese puts the mood at the end of the sentence, so a lasting order can be told without parsing it.
+_JAPANESE_ORDER = re.compile(
+    r"(?:必ず|常に|今後|いつも|絶対に|これからは).*(?:ください|下さい|こと|する|しない|ないで|して)(?:（[^（）]*）)?$"
+)
+_THIS_THING = re.compile(r"(?i)\b(?:this|that) (\w+)")
+
+
+class Rules:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
+        self._grammar = Grammar(vocabulary)
+        self._edges = Edges(vocabulary)
+
+    def __call__(self, conversation: Conversation) -> Iterator[Finding]:
+        said: deque[CandidateMemory] = deque(maxlen=100)
+        before = [None, *conversation.history][-1:] + list(conversation.turns)
+        for previous, turn in zip(before, conversation.turns, strict=False):
+            if turn.role != "USER":
+                continue
+            for quote, found in self._read(turn, previous.text if previous and previous.role == "ASSISTANT" else ""):
+                if isinstance(found, Withdrawal):
+                    keys = _keys_about(found.words, [(m.key, m.value) for m in said], conversation)
+                    yield from (Retraction(key=key, quote=quote, turn=turn.index) for key in keys)
+                elif not isinstance(found, CandidateMemory):
+                    yield found
+                elif PLACEHOLDER not in found.value:
+                    said.append(found)
+                    yield found
+
+    def _read(self, turn: Turn, assistant: str) -> Iterator[tuple[str, Reading | GraphEdge]]:
+        reader = Reader(self._vocabulary, turn.index, asks_for_a_task(turn.text))
+        previous = ""
+        for number, sentence in enumerate(sentences(turn.text)):
+            found = self._sentence(sentence._replace(text=_resolved(sentence.text, previous)), reader)
+            if not found and not number and (reply := spelled_out(sentence.text, assistant)):
+                found = self._sentence(sentence._replace(text=reply), reader)
+                if reply.startswith("I prefer") and not Phrase.read(f"use {sentence.text}", self._vocabulary).of(
+                    "value"
+                ):
+                    found = []
+            previous = sentence.text
+            yield from ((sentence.quote, reading) for reading in found)
+
+    def _sentence(self, sentence: Sentence, reader: Reader) -> list[Reading | GraphEdge]:
+        if _JAPANESE_ORDER.search(sentence.text):
+            key = f"practice.{fold(sentence.text)[:60]}"
+            return [CandidateMemory(key=key, value=sentence.text, quote=sentence.quote, turn=reader.turn)]
+        clauses = list(self._grammar.clauses(sentence))
+        readings = [reading for clause in clauses for reading in reader.read(clause, sentence.quote)]
+        if reader.beside_a_task and not re.search(r"\w-\w", sentence.text) or not is_asserted(sentence.text):
+            return [*readings]
+        edges = list(self._edges.read(sentence.text, sentence.quote, reader.turn))
+        stated = any(isinstance(reading, CandidateMemory) for reading in readings)
+        return [
+            *readings,
+            *(e for e in edges if not (stated and isinstance(e, GraphEdge) and e.relationship in ("uses", "runs_on"))),
+        ]
+
+
+def _resolved(sentence: str, previous: str) -> str:
+    """After "We use the '@retry' decorator", "this decorator" is that one."""
+
+    def named(pointer: re.Match[str]) -> str:
+        found = re.search(rf"(['\"`])[^'\"`]+\1 {re.escape(pointer[1])}\b", previous)
+        return f"the {found[0]}" if found else pointer[0]
+
+    return _THIS_THING.sub(named, sentence)
+
+
+def _keys_about(words: list[str], said: list[tuple[str, str]], conversation: Conversation) -> list[str]:
+    stored = [(known["key"], known["value"]) for known in conversation.known() if "key" in known]
+    patterns = [re.compile(rf"\b{re.escape(word)}(?:e?s)?\b") for word in words]
+    about = (
+        key for key, value in (*stored, *said) if all(pattern.search(fold(f"{key} {value}")) for pattern in patterns)
+    )
+    return list(dict.fromkeys(about))

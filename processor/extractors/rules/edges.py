@@ -1,0 +1,211 @@
+"""Relationships: a named thing, a verb from the vocabulary, and another named thing."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from processor.extractors.rules.tokens import Phrase
+from processor.extractors.vocabulary import Vocabulary, singular
+from processor.findings import SPEAKER, GraphEdge, Retraction
+
+_DETERMINERS = frozenset("the a an our my its their each every all this these single".split())
+_FUNCTION_WORDS = _DETERMINERS | frozenset(
+    """and or but to from in on at of for with by via into as that which when where while since because if then so it they
+    we i you is are was were be has have can will also now not no longer still only using after before through""".split()
+)
+_BEFORE_A_VERB = frozenset("also now still then only always that which can will does is are to first , just".split())
+_DENIALS = frozenset({"not", "no", "longer", "never", "doesn't", "don't", "stopped"})
+_UNSURE = frozenset("should would could might must if whether let's make want need needs please".split())
+_IRREGULAR = {"feed": "fed", "send": "sent", "write": "written", "get": "getting", "run": "running"}
+_PERSONAL = frozenset({"works_on", "owns"})
+_REACH = 8
+"""How many words may stand between a verb and its preposition."""
+
+
+class _Thing(NamedTuple):
+    name: str
+    first: int
+    last: int
+    technical: bool
+    """Recognisably part of a system, where a bare capitalised word could be a person or a company."""
+
+
+class _Verb(NamedTuple):
+    relationship: str
+    preposition: str
+
+
+class Edges:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
+        self._verbs: dict[str, list[_Verb]] = defaultdict(list)
+        self._participles: dict[str, list[_Verb]] = defaultdict(list)
+        for relationship, phrases in vocabulary.relationships.items():
+            for verb, _, preposition in (phrase.partition(" ") for phrase in phrases):
+                stem = verb[:-1] + "i" if re.search("[^aeiou]y$", verb) else verb.removesuffix("e")
+                for form in {verb, f"{verb}s", f"{stem}es", f"{verb.removesuffix('e')}ing"}:
+                    self._verbs[form].append(_Verb(relationship, preposition))
+                self._participles[_IRREGULAR.get(verb, f"{stem}ed")].append(_Verb(relationship, preposition))
+
+    def read(self, text: str, quote: str, turn: int) -> Iterator[GraphEdge | Retraction]:
+        if not any(word in self._verbs or word in self._participles for word in re.findall(r"[a-z]+", text.lower())):
+            return
+        phrase = Phrase.read(text, self._vocabulary)
+        if phrase.word(0) in self._vocabulary.orders and not self._acts(phrase, 1):
+            return
+        things = {thing.first: thing for thing in self._things(phrase)}
+        ends = {thing.last: thing for thing in things.values()}
+        subjects: list[_Thing] = []
+        for place, token in enumerate(phrase.tokens):
+            if token.word in _UNSURE:
+                return
+            if any(thing.first <= place <= thing.last for thing in things.values()):
+                continue
+            start = place - 1
+            while (
+                phrase.word(start) in _BEFORE_A_VERB | _DENIALS
+                or phrase.word(start).endswith("ly")
+                and start not in ends
+            ):
+                start -= 1
+            between = {phrase.word(other) for other in range(start + 1, place)}
+            if (
+                start in ends
+                and "," not in between - {"," if "which" in between else ""}
+                and (token.word.endswith("s") or self._is_verb(token.word))
+            ):
+                actors = self._listed_before(phrase, ends, start)
+                subjects = subjects if subjects and between & {"to", "that", "which"} else actors
+            elif phrase.word(start) in ("and", "it") or "," in between:
+                actors = subjects
+            else:
+                continue
+            for source, relationship, target in self._links(phrase, place, actors, things):
+                edge = GraphEdge(
+                    source=source.name, relationship=relationship, target=target.name, quote=quote, turn=turn
+                )
+                yield edge.retracted() if between & _DENIALS or phrase.word(0) == "forget" else edge
+
+    def _links(
+        self, phrase: Phrase, place: int, subjects: list[_Thing], things: dict[int, _Thing]
+    ) -> Iterator[tuple[_Thing, str, _Thing]]:
+        word = phrase.word(place)
+        passive = word in self._participles and phrase.word(place - 1) in ("is", "are", "then", "also")
+        verbs = self._participles[word] if passive else self._verbs.get(word, [])
+        for verb in sorted(verbs, key=lambda verb: not verb.preposition):
+            backwards = passive and phrase.word(place + 1) == "by"
+            targets = self._targets(phrase, place, "by" if backwards else verb.preposition, things)
+            if passive and not backwards and not verb.preposition:
+                continue
+            pairs = [
+                (target, subject) if backwards else (subject, target) for subject in subjects for target in targets
+            ]
+            for source, target in pairs:
+                personal = source.name == SPEAKER
+                if source.name != target.name and (source.technical or target.technical or personal):
+                    if not personal or (
+                        verb.relationship in _PERSONAL and (target.technical or phrase.word(place + 2) != "the")
+                    ):
+                        yield source, verb.relationship, target
+            if targets:
+                return
+
+    def _targets(self, phrase: Phrase, verb: int, preposition: str, things: dict[int, _Thing]) -> list[_Thing]:
+        place = verb + 1
+        if preposition:
+            reach = range(place, place + _REACH)
+            stop = next((p for p in reach if phrase.word(p) in (preposition, "and", ",", "that", "which", "")), place)
+            if phrase.word(stop) != preposition:
+                return []
+            place = stop + 1
+        targets = []
+        while True:
+            while place not in things and phrase.word(place) in _DETERMINERS | {"both"}:
+                place += 1
+            if place not in things or (targets and self._acts(phrase, things[place].last + 1)):
+                return targets
+            targets.append(things[place])
+            place = following = things[place].last + 1
+            while phrase.word(place) in (",", "and"):
+                place += 1
+            if place == following:
+                return targets
+
+    def _listed_before(self, phrase: Phrase, ends: dict[int, _Thing], last: int) -> list[_Thing]:
+        """ "A and B depend on C". The plural verb tells it from "X calls A and B calls C"."""
+        subjects = [ends[last]]
+        plural = subjects[0].name != SPEAKER and not phrase.word(last + 1).endswith("s")
+        while plural and phrase.word(subjects[-1].first - 1) == "and":
+            if (other := ends.get(subjects[-1].first - 2)) is None:
+                break
+            subjects.append(other)
+        return subjects
+
+    def _things(self, phrase: Phrase) -> Iterator[_Thing]:
+        known = {
+            p
+            for m in phrase.mentions
+            if m.meaning.kind == "technology" or m.meaning.group.startswith("stack.") and m.meaning.kind == "value"
+            for p in m.places
+        }
+        place = 0
+        while place < len(phrase.tokens):
+            if phrase.word(place) in ("i", "we", "i'm", "we're"):
+                yield _Thing(SPEAKER, place, place + (phrase.word(place + 1) == "am"), False)
+            end = place
+            while end < place + 4 and self._could_name(phrase, end, end > place):
+                end += 1
+            inner = (
+                n
+                for n in range(place + 1, end)
+                if phrase.tokens[n].is_identifier and phrase.tokens[n - 1].text.islower()
+            )
+            place = next(inner, place)  # words before an identifier only describe it
+            tokens = phrase.tokens[place:end]
+            parts = [
+                n in known
+                or token.is_identifier
+                or token.literal
+                or singular(token.word) in self._vocabulary.components
+                for n, token in enumerate(tokens, place)
+            ]
+            marked = [n for n, token in enumerate(tokens) if parts[n] or token.text[0].isupper()]
+            agent = (
+                len(tokens) == 1 and re.search(r"[eo]rs?$", tokens[0].word) and phrase.word(place - 1) in ("the", "")
+            )
+            if marked or agent:
+                words = [token.word for token in tokens[: max(marked, default=0) + 1]]
+                size = len(words)
+                if (
+                    size > 1
+                    and words[-1] in self._vocabulary.components
+                    and (place + size - 2 in known or tokens[size - 2].is_identifier)
+                ):
+                    words.pop()  # "the sqs-fifo queue" is sqs-fifo
+                if words[0] in ("amazon", "aws") and len(words) > 1:
+                    words.pop(0)
+                yield _Thing("-".join(words)[:120], place, place + size - 1, any(parts))
+            place = max(end, place + 1)
+
+    def _could_name(self, phrase: Phrase, place: int, continues: bool) -> bool:
+        word = phrase.word(place)
+        if not word or not word[-1].isalnum() or word in _FUNCTION_WORDS | _DENIALS | _UNSURE or "'" in word:
+            return False
+        token = phrase.tokens[place]
+        if token.is_name or (place == 0 and word not in ("remember", "forget", "note")):
+            return True
+        if word in self._vocabulary.components and (continues or self._acts(phrase, place + 1)):
+            return True
+        return (
+            not self._is_verb(word)
+            and word not in self._vocabulary.filler
+            and not word.endswith("ly")
+            and not (continues and word.endswith(("ing", "ed")))
+        )
+
+    def _is_verb(self, word: str) -> bool:
+        return word in self._verbs or word in self._participles
+
+    def _acts(self, phrase: Phrase, place: int) -> bool:
+        return phrase.word(place).endswith("s") and phrase.word(place) in self._verbs

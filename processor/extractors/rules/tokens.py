@@ -1,0 +1,104 @@
+"""A clause as words, and the places where it mentions the vocabulary."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from processor.extractors.vocabulary import Meaning, Vocabulary, squash
+
+_TOKEN = re.compile(
+    r"""`(?P<code>[^`]{1,80})`|(?<!\w)['"“‘](?P<quoted>[^'"“”‘’]{1,60})['"”’](?!\w)"""
+    r"|[@./-]{0,2}\w(?:[\w@+#]|[./'-](?=\w))*|[^\w\s]"
+)
+_NUMBERS = dict(zip("one two three four five six seven eight".split(), "12345678", strict=True))
+_LEADS_TO_A_NAME = frozenset({"use", "using", "for", "in", "prefer"})
+_LONGEST_PHRASE = 4
+
+
+class Token(NamedTuple):
+    text: str
+    word: str
+    """Lower case."""
+    start: int
+    end: int
+    literal: bool
+    """In quotes or backticks."""
+
+    @property
+    def is_identifier(self) -> bool:
+        """Spelled as no English word is: `billing-api`, `get_head`, `OAuthHelpers`, `s3`."""
+        return bool(re.search(r"\w[-_./]\w|[a-z][A-Z]|[A-Za-z]\d|^[@_]|_$", self.text)) and self.word not in (
+            "e.g",
+            "i.e",
+        )
+
+    @property
+    def is_name(self) -> bool:
+        capital = self.text[0].isupper() and self.start > 0 and self.word.partition("'")[0] != "i"
+        return self.literal or capital or self.is_identifier
+
+
+class Mention(NamedTuple):
+    meaning: Meaning
+    first: int
+    last: int
+
+    @property
+    def places(self) -> range:
+        return range(self.first, self.last + 1)
+
+
+@dataclass(frozen=True)
+class Phrase:
+    text: str
+    tokens: Sequence[Token]
+    mentions: Sequence[Mention]
+
+    @classmethod
+    def read(cls, text: str, vocabulary: Vocabulary) -> "Phrase":
+        tokens = []
+        for found in _TOKEN.finditer(text):
+            inner = found["code"] or found["quoted"]
+            tokens.append(
+                Token(inner or found[0], (inner or found[0]).lower(), found.start(), found.end(), bool(inner))
+            )
+        return cls(text, tokens, list(_mentions(tokens, vocabulary)))
+
+    def word(self, place: int) -> str:
+        return self.tokens[place].word if 0 <= place < len(self.tokens) else ""
+
+    def of(self, kind: str, group: str | None = None) -> list[Mention]:
+        return [m for m in self.mentions if m.meaning.kind == kind and group in (None, m.meaning.group)]
+
+    def without(self, places: set[int]) -> str:
+        kept, done = [], 0
+        for place in sorted(places):
+            kept.append(self.text[done : self.tokens[place].start].rstrip())
+            done = self.tokens[place].end
+        return ("".join(kept) + self.text[done:]).strip(" ,")
+
+
+def _mentions(tokens: Sequence[Token], vocabulary: Vocabulary) -> Iterator[Mention]:
+    """The longest phrase wins, but a question's name (`line length`) may overlap its value."""
+    taken = -1
+    for first in range(len(tokens)):
+        for last in reversed(range(first, min(first + _LONGEST_PHRASE, len(tokens)))):
+            for meaning in (found := _look_up(tokens, first, last, vocabulary)):
+                if meaning.kind == "about" or first > taken:
+                    yield Mention(meaning, first, last)
+            if first > taken and any(meaning.kind != "about" for meaning in found):
+                taken = last
+
+
+def _look_up(tokens: Sequence[Token], first: int, last: int, vocabulary: Vocabulary) -> list[Meaning]:
+    words = [token.word for token in tokens[first : last + 1]]
+    meanings = vocabulary.meanings(squash(" ".join(words)))
+    if not meanings:
+        parts = [_NUMBERS.get(part, part) for word in words for part in word.split("-")]
+        if not (number := next((part for part in parts if part.isdigit()), None)):
+            return []
+        pattern = squash(" ".join("{n}" if part == number else part for part in parts))
+        return [m._replace(name=m.name.replace("{n}", number)) for m in vocabulary.meanings(pattern)]
+    led = first > 0 and tokens[first - 1].word in _LEADS_TO_A_NAME
+    return [m for m in meanings if m.only_as in ("", tokens[first].text) or (led and m.only_as.lower() == words[0])]

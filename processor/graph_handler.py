@@ -1,0 +1,40 @@
+"""The graph projection's Lambda entry point."""
+
+import functools
+import os
+from collections import Counter
+from typing import Any
+
+import boto3
+import msgspec
+
+from processor.batch import batch_reply, read_batch
+from processor.clients import CLIENT_CONFIG
+from processor.errors import noting
+from processor.followups import GraphSync
+from processor.graph import Graph
+from processor.ledger import Ledger, Table
+from processor.settings import GraphSettings
+from processor.telemetry import emit_metrics, log_failure
+
+
+@functools.cache
+def wiring() -> tuple[GraphSettings, Ledger, Graph]:
+    settings = GraphSettings.read(os.environ)
+    ledger = Ledger(Table(boto3.client("dynamodb", config=CLIENT_CONFIG), settings.ledger_table))
+    graph = Graph(boto3.client("neptune-graph", config=CLIENT_CONFIG), settings.graph_id, settings.memory_id)
+    return settings, ledger, graph
+
+
+def handle(event: dict[str, Any], _context: Any) -> dict[str, Any]:
+    """The queue is FIFO only to keep an actor to one writer. Order is irrelevant, so a failure stops nothing."""
+    settings, ledger, graph = wiring()
+    messages = read_batch(event)
+    errors: dict[str, Exception] = {}
+    for message in messages:
+        with noting(errors, message.message_id):
+            graph.sync(msgspec.json.decode(message.body, type=GraphSync), ledger.topics, settings.min_confidence)
+    for message_id, error in errors.items():
+        log_failure(message_id, error)
+    emit_metrics(settings.memory_id, Counter(GraphSyncs=len(messages) - len(errors), GraphFailures=len(errors)))
+    return batch_reply(list(errors))

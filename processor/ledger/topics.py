@@ -1,0 +1,65 @@
+"""A topic item: all that was said about one key, and the records that stand for it."""
+
+from collections.abc import Collection, Iterable
+
+import msgspec
+
+from processor.errors import ActorBusy
+from processor.ledger.table import ConditionFailed, Item, Key, Table, actor_partition, pack, unpack
+from processor.observations import Observation
+
+_PREFIX = "topic#"
+
+
+class Published(msgspec.Struct, frozen=True):
+    slot: str = ""
+    """Empty once the record is being deleted, so that it is never used again."""
+    digest: str = ""
+    """Empty while a write is under way, so that one of unknown outcome is repeated."""
+
+
+class Topic(msgspec.Struct, frozen=True, omit_defaults=True):
+    observations: tuple[Observation, ...] = ()
+    records: dict[str, Published] = {}
+    forgotten_at: int = 0
+    version: int = 0
+
+
+class Topics:
+    def __init__(self, table: Table) -> None:
+        self._table = table
+
+    def read(self, actor: str, ids: Collection[str]) -> dict[str, Topic]:
+        """Ids that the ledger lacks come back as empty topics."""
+        found = _by_id(self._table.get_many([_key(actor, id_) for id_ in ids]).values())
+        return {id_: found.get(id_, Topic()) for id_ in ids}
+
+    def read_all(self, actor: str) -> dict[str, Topic]:
+        return _by_id(self._table.query(actor_partition(actor), _PREFIX))
+
+    def read_recent(self, actor: str, limit: int) -> dict[str, Topic]:
+        keys = self._table.recent(actor_partition(actor), limit)
+        return self.read(actor, [sort_key.removeprefix(_PREFIX) for _, sort_key in keys])
+
+    def write(self, actor: str, id_: str, topic: Topic) -> Topic:
+        """Only over the version that was read, which stops a worker that slept through the end of its lease."""
+        condition = "version = :read" if topic.version else "attribute_not_exists(pk) OR version = :read"
+        stored = msgspec.structs.replace(topic, version=topic.version + 1)
+        touched = max((seen.at for seen in topic.observations), default=0)
+        try:
+            if not (topic.observations or topic.records or topic.forgotten_at):
+                self._table.delete(_key(actor, id_), condition, read=topic.version)
+                return Topic()
+            fields = {"version": stored.version, "touched": touched, "body": pack(stored)}
+            self._table.put(_key(actor, id_), fields, condition, read=topic.version)
+        except ConditionFailed:
+            raise ActorBusy("a ledger item changed after it was read") from None
+        return stored
+
+
+def _key(actor: str, id_: str) -> Key:
+    return actor_partition(actor), _PREFIX + id_
+
+
+def _by_id(items: Iterable[Item]) -> dict[str, Topic]:
+    return {item["sk"].removeprefix(_PREFIX): unpack(item["body"], Topic) for item in items}

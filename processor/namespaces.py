@@ -1,0 +1,14 @@
+"""Where the processor's records live, and which ids AgentCore accepts."""
+
+import re
+
+MEMORY_NAMESPACE = "/custom/{actorId}/"
+EDGE_NAMESPACE = "/graph/{actorId}/relationships/"
+
+ACTOR_ID = re.compile(r"(?!.*::|.*:$)[a-zA-Z0-9][a-zA-Z0-9_/:-]{0,254}")
+SESSION_ID = re.compile(r"[a-zA-Z0-9][a-zA-Z0-9_-]{0,99}")
+
+
+def for_actor(template: str, actor: str) -> str:
+    """The id goes in unchanged, as AgentCore puts it. So `ann/x` lies under `ann`: match exactly, never by path."""
+    return template.replace("{actorId}", actor)
