@@ -2,6 +2,7 @@
 
 import functools
 import os
+from pathlib import Path
 from typing import Any
 
 import boto3
@@ -28,7 +29,8 @@ def consumer() -> Consumer:
         followups=Followups(sqs, settings.queue_url, settings.graph_queue_url),
         policy=Policy(settings.min_confidence, settings.memory_namespace, settings.edge_namespace),
     )
-    extractor = load_extractor(settings.extractor, settings.model_id, settings.vocabulary_file)
+    vocabulary = Path(os.environ["LAMBDA_TASK_ROOT"], settings.vocabulary_file) if settings.vocabulary_file else None
+    extractor = load_extractor(settings.extractor, settings.model_id, vocabulary)
     return Consumer(Pipeline(settings, boto3.client("s3", config=CLIENT_CONFIG), extractor, backend), sqs)
 
 

@@ -8,7 +8,7 @@ from processor.findings import Extractor
 BUILT_IN = ("rules", "bedrock")
 
 
-def load_extractor(name: str, model_id: str, vocabulary_file: str | None = None) -> Extractor:
+def load_extractor(name: str, model_id: str, vocabulary_file: Path | None = None) -> Extractor:
     """Imports only the one that is asked for, which keeps the cold start short."""
     if name not in BUILT_IN:
         extractor: Extractor = pkgutil.resolve_name(name)
@@ -16,7 +16,7 @@ def load_extractor(name: str, model_id: str, vocabulary_file: str | None = None)
 
     from processor.extractors.vocabulary import Vocabulary
 
-    vocabulary = Vocabulary.load(Path(vocabulary_file) if vocabulary_file else None)
+    vocabulary = Vocabulary.load(vocabulary_file)
     if name == "rules":
         from processor.extractors.rules import Rules
 

@@ -1,0 +1,29 @@
+"""Pulumi components for long-term agent memory. `AgentMemory` is the whole stack; the others are its parts."""
+
+from components.agent_memory import AgentMemory
+from components.config import ConfigError, MemoryConfig
+from components.delivery import Delivery
+from components.graph import GraphProjection
+from components.ledger import Ledger
+from components.memory import Memory
+from components.monitoring import Monitoring
+from components.permissions import Access
+from components.processor import Processor
+from components.site import Site
+from components.strategies import ManagedStrategy, SelfManagedStrategy
+
+__all__ = [
+    "Access",
+    "AgentMemory",
+    "ConfigError",
+    "Delivery",
+    "GraphProjection",
+    "Ledger",
+    "ManagedStrategy",
+    "Memory",
+    "MemoryConfig",
+    "Monitoring",
+    "Processor",
+    "SelfManagedStrategy",
+    "Site",
+]

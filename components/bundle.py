@@ -1,0 +1,180 @@
+"""The Lambda's zip, built without Docker. The same sources and package versions give the same bytes."""
+
+import hashlib
+import importlib.metadata
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import zipfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+import platformdirs
+import pulumi
+import uv
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+import processor
+
+PYTHON = "3.12"
+PLATFORM = "aarch64-manylinux_2_34"  # Amazon Linux 2023, under Lambda's python3.12
+SOURCES_ONLY = "AGENTCORE_MEMORY_SANDBOX"
+"""Set by the sandbox, which has the packages already and may have no network."""
+MAX_ZIPPED_BYTES = 50 * 2**20
+
+_PACKAGES = ("boto3", "msgspec", "bc-detect-secrets")
+_ONLY_FOR_SCANNING_FILES = frozenset({"pyyaml", "unidiff"})
+_SERVICES = frozenset({"bedrock-agentcore", "bedrock-runtime", "dynamodb", "neptune-graph", "s3", "sqs", "sts"})
+
+
+class BundleError(pulumi.RunError):
+    pass
+
+
+def build(
+    extra_files: Mapping[str, Path],
+    requirements: Sequence[str] = (),
+    *,
+    all_services: bool = False,
+    platform: str = PLATFORM,
+) -> Path:
+    """`extra_files` are files or folders, by their path in the zip. Builds are kept in the user's cache folder."""
+    roots = {"processor": Path(processor.__file__).parent, **extra_files}
+    sources = {name: path.read_bytes() for root, top in roots.items() for name, path in _files(top, root)}
+    sandboxed = bool(os.environ.get(SOURCES_ONLY))
+    pins = [] if sandboxed else _pinned([*_PACKAGES, *requirements])
+    compiler = None if sandboxed else _runtime_python()
+    recipe = repr((Path(__file__).read_bytes(), sorted(sources.items()), pins, all_services, platform, bool(compiler)))
+    cache = platformdirs.user_cache_path("agentcore-memory", ensure_exists=True)
+    target = cache / f"{hashlib.sha256(recipe.encode()).hexdigest()[:24]}.zip"
+    if not target.exists():
+        with tempfile.TemporaryDirectory(dir=cache) as scratch:
+            tree = Path(scratch, "tree")
+            if pins:
+                _install(pins, tree, platform, all_services)
+            for name, data in sources.items():
+                (tree / name).parent.mkdir(parents=True, exist_ok=True)
+                (tree / name).write_bytes(data)
+            if compiler:
+                _compile(compiler, tree)
+            _zip(tree, Path(scratch, "bundle.zip")).replace(target)
+    if (size := target.stat().st_size) > MAX_ZIPPED_BYTES:
+        raise BundleError(
+            f"the bundle is {size:,} bytes and Lambda takes {MAX_ZIPPED_BYTES:,}; trim extractorRequirements"
+        )
+    return target
+
+
+def _files(top: Path, name: str) -> Iterator[tuple[str, Path]]:
+    """Hidden files stay out, since they are where people keep secrets."""
+    for path in sorted(top.rglob("*")) if top.is_dir() else [top]:
+        inside = path.relative_to(top)
+        if path.is_file() and not any(part.startswith(".") or part == "__pycache__" for part in inside.parts):
+            yield (name / inside).as_posix(), path
+
+
+def _pinned(requirements: Iterable[str]) -> list[str]:
+    """Everything that these need, at the versions installed here: what was tested is what is deployed."""
+    pins: dict[tuple[str, frozenset[str]], str] = {}
+    pending = [Requirement(text) for text in requirements]
+    given = {canonicalize_name(requirement.name) for requirement in pending}
+    lambda_ = {
+        "python_version": PYTHON,
+        "python_full_version": f"{PYTHON}.0",
+        "sys_platform": "linux",
+        "platform_system": "Linux",
+        "os_name": "posix",
+    }
+    while pending:
+        wanted = pending.pop()
+        name = canonicalize_name(wanted.name)
+        try:
+            found = importlib.metadata.distribution(name)
+        except importlib.metadata.PackageNotFoundError:
+            raise BundleError(f"the bundle needs {name}, which is not installed here; run `uv add {name}`") from None
+        if name in given and not wanted.specifier.contains(found.version, prereleases=True):
+            raise BundleError(
+                f"the bundle needs {wanted} and {found.version} is installed here; run `uv add '{wanted}'`"
+            )
+        if (name, frozenset(wanted.extras)) not in pins:
+            pins[name, frozenset(wanted.extras)] = (
+                f"{name} @ {wanted.url}" if wanted.url else f"{name}=={found.version}"
+            )
+            for need in map(Requirement, found.requires or ()):
+                applies = any(
+                    not need.marker or need.marker.evaluate(lambda_ | {"extra": e}) for e in {"", *wanted.extras}
+                )
+                if applies and not (
+                    name == "bc-detect-secrets" and canonicalize_name(need.name) in _ONLY_FOR_SCANNING_FILES
+                ):
+                    pending.append(need)
+    return sorted(set(pins.values()))
+
+
+def _install(pins: list[str], tree: Path, platform: str, all_services: bool) -> None:
+    options = [
+        "--target",
+        str(tree),
+        "--python-version",
+        PYTHON,
+        "--python-platform",
+        platform,
+        "--python",
+        sys.executable,
+    ]
+    done = _uv(
+        "pip", "install", "--quiet", "--no-deps", "--only-binary", ":all:", "--link-mode", "copy", *options, *pins
+    )
+    if done.returncode:
+        raise BundleError(f"the bundle's packages could not be installed for {platform}:\n{done.stderr}")
+    unused = [tree / "bin", tree / ".lock", *tree.glob("*.dist-info/RECORD"), *tree.rglob("*.pyi")]
+    if not all_services:  # botocore's descriptions of the other services are five sixths of the zip
+        services = (
+            path for data in ("botocore", "boto3") for path in (tree / data / "data").iterdir() if path.is_dir()
+        )
+        unused += [path for path in services if path.name not in _SERVICES]
+    for path in unused:
+        shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+
+
+def _runtime_python() -> str | None:
+    """Lambda cannot write bytecode, so without ours it compiles every module at every cold start."""
+    found = _uv("python", "find", "--no-project", f"cpython@{PYTHON}")
+    if found.returncode:
+        pulumi.log.warn(
+            f"no Python {PYTHON} here, so the bundle has no bytecode and starts slower; run `uv python install {PYTHON}`"
+        )
+    return found.stdout.strip() or None
+
+
+def _compile(python: str, tree: Path) -> None:
+    command = [
+        python,
+        "-I",
+        "-m",
+        "compileall",
+        "-qq",
+        "--invalidation-mode",
+        "unchecked-hash",
+        "-s",
+        str(tree),
+        "-p",
+        "/var/task",
+    ]
+    subprocess.run([*command, str(tree)], check=False)  # a file that does not compile is one that nothing imports
+
+
+def _zip(tree: Path, target: Path) -> Path:
+    with zipfile.ZipFile(target, "w") as archive:
+        for name in sorted(path.relative_to(tree).as_posix() for path in tree.rglob("*") if path.is_file()):
+            entry = zipfile.ZipInfo(name)  # with a fixed date
+            entry.external_attr, entry.create_system = 0o100755 << 16, 3
+            archive.writestr(entry, (tree / name).read_bytes(), zipfile.ZIP_DEFLATED, 9)
+    return target
+
+
+def _uv(*arguments: str) -> subprocess.CompletedProcess[str]:
+    return subprocess.run([uv.find_uv_bin(), *arguments], capture_output=True, text=True, check=False)

@@ -1,0 +1,135 @@
+"""The AgentCore Memory, its execution role and its logs."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import Any
+
+import pulumi
+import pulumi_aws as aws
+import pulumi_aws_native as native
+
+from components import guard, permissions
+from components.site import Site
+from components.strategies import Strategy
+from processor.records import INDEXED_KEYS
+
+IAM_SETTLE_SECONDS = 30
+MAX_STRATEGIES = 6
+
+
+class Memory(pulumi.ComponentResource):
+    def __init__(
+        self,
+        name: str,
+        site: Site,
+        strategies: Sequence[Strategy],
+        after: Sequence[pulumi.Resource] = (),
+        opts: pulumi.ResourceOptions | None = None,
+    ) -> None:
+        """`after` is whatever must exist before AgentCore delivers anything."""
+        if len({strategy.name for strategy in strategies}) < len(strategies) or len(strategies) > MAX_STRATEGIES:
+            names = ", ".join(strategy.name for strategy in strategies)
+            raise ValueError(f"the strategies are {names}; AgentCore allows {MAX_STRATEGIES}, each with its own name")
+        super().__init__("agentcore-memory:index:Memory", name, None, opts)
+        config, child = site.config, pulumi.ResourceOptions(parent=self)
+
+        # Any AgentCore resource in this account and region: the service has refused the narrower memory/*.
+        trust = permissions.admit("bedrock-agentcore", "sts:AssumeRole", None, site.source("bedrock-agentcore", "*"))
+        self.role = aws.iam.Role(
+            f"{name}-execution",
+            assume_role_policy=permissions.document([trust]),
+            tags=site.tags,
+            opts=child,
+        )
+        statements = [statement for strategy in strategies for statement in strategy.statements(site)]
+        statements += site.key_use("bedrock-agentcore", actions=permissions.ENCRYPT_MEMORY)
+        if config.stream_arn:
+            statements += [permissions.allow(permissions.WRITE_STREAM, [config.stream_arn]), *site.key_use("kinesis")]
+        if statements:
+            policy = permissions.document(statements)
+            after = [*after, aws.iam.RolePolicy(f"{name}-execution", role=self.role.name, policy=policy, opts=child)]
+
+        rendered: list[Any] = [strategy.render() for strategy in strategies]
+        indexed: list[Any] = [{"key": key, "type": kind} for key, kind in INDEXED_KEYS.items()]
+        options = pulumi.ResourceOptions(
+            depends_on=list(after), hooks=_hooks(name, config.allow_data_loss), import_=config.import_memory_arn
+        )
+        self.memory = native.bedrockagentcore.Memory(
+            name,
+            name=config.name_for(pulumi.get_stack()),
+            description="Long-term memory for agents",
+            event_expiry_duration=config.event_expiry_days,
+            memory_execution_role_arn=self.role.arn,
+            memory_strategies=rendered,
+            indexed_keys=indexed,
+            encryption_key_arn=config.kms_key_arn,
+            stream_delivery_resources=_stream(config.stream_arn, config.stream_content),
+            tags=site.tags,
+            opts=site.guarded(self).merge(options),
+        )
+        self.id = self.memory.memory_id
+        self.arn = self.memory.memory_arn
+        self.strategy_ids = self.memory.memory_strategies.apply(_ids_by_name)
+        self.logs = self._deliver_logs(name, site)
+        self.register_outputs({"id": self.id, "arn": self.arn})
+
+    def _deliver_logs(self, name: str, site: Site) -> aws.cloudwatch.LogGroup:
+        """Failed deliveries to the bucket and the topic show nowhere else."""
+        config, child = site.config, pulumi.ResourceOptions(parent=self)
+        logs = aws.cloudwatch.LogGroup(
+            f"{name}-service",
+            name=pulumi.Output.concat("/aws/vendedlogs/bedrock-agentcore/memory/APPLICATION_LOGS/", self.id),
+            retention_in_days=config.log_retention_days,
+            kms_key_id=config.kms_key_arn,
+            tags=site.tags,
+            opts=child,
+        )
+        # Names of log deliveries take 60 characters, and a Memory's id up to 59.
+        source = aws.cloudwatch.LogDeliverySource(
+            f"{name}-service",
+            name=self.id,
+            log_type="APPLICATION_LOGS",
+            resource_arn=self.arn,
+            tags=site.tags,
+            opts=child,
+        )
+        destination = aws.cloudwatch.LogDeliveryDestination(
+            f"{name}-service",
+            name=self.id,
+            delivery_destination_configuration={"destination_resource_arn": logs.arn},
+            tags=site.tags,
+            opts=child,
+        )
+        aws.cloudwatch.LogDelivery(
+            f"{name}-service",
+            delivery_source_name=source.name,
+            delivery_destination_arn=destination.arn,
+            tags=site.tags,
+            opts=child,
+        )
+        return logs
+
+
+def _hooks(name: str, allowed: Sequence[str]) -> pulumi.ResourceHookBinding:
+    def refuse_losses(args: pulumi.ResourceHookArgs) -> None:
+        if refusal := guard.refusal(args.old_inputs or {}, args.new_inputs or {}, allowed):
+            raise pulumi.RunError(refusal)
+
+    async def wait_for_iam(_: pulumi.ResourceHookArgs) -> None:
+        """AgentCore tries the role at once, and aws-native does not retry a refusal."""
+        await asyncio.sleep(IAM_SETTLE_SECONDS)
+
+    check = pulumi.ResourceHook(f"{name}-refuse-losses", refuse_losses, pulumi.ResourceHookOptions(on_dry_run=True))
+    wait = pulumi.ResourceHook(f"{name}-wait-for-iam", wait_for_iam)
+    return pulumi.ResourceHookBinding(before_create=[wait], before_update=[check, wait])
+
+
+def _stream(arn: str | None, level: str) -> Any:
+    content = [{"type": "MEMORY_RECORDS", "level": level}]
+    return {"resources": [{"kinesis": {"data_stream_arn": arn, "content_configurations": content}}]} if arn else None
+
+
+def _ids_by_name(entries: Sequence[Any] | None) -> dict[str, str]:
+    """AgentCore returns strategies in no particular order."""
+    found = (strategy for entry in entries or [] for strategy in entry.values() if strategy)
+    return {strategy.name: strategy.strategy_id for strategy in found}

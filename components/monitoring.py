@@ -1,0 +1,153 @@
+"""Alarms and the dashboard. docs/operations.md says what to do for each alarm."""
+
+from typing import Any, NamedTuple
+
+import pulumi
+import pulumi_aws as aws
+
+from components import permissions
+from components.delivery import Delivery
+from components.graph import GraphProjection
+from components.memory import Memory
+from components.processor import Processor
+from components.queues import retention_seconds
+from components.site import Site
+from processor.settings import METRIC_NAMESPACE
+
+PERIOD_SECONDS = 300
+STALE_SECONDS = 1800
+
+
+class Metric(NamedTuple):
+    namespace: str
+    name: str
+    dimension: str
+    value: pulumi.Input[str]
+    statistic: str = "Sum"
+
+    def line(self) -> list[Any]:
+        return [self.namespace, self.name, self.dimension, self.value, {"stat": self.statistic}]
+
+
+def _depth(queue: aws.sqs.Queue) -> Metric:
+    return Metric("AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", queue.name, "Maximum")
+
+
+def _age(queue: aws.sqs.Queue) -> Metric:
+    return Metric("AWS/SQS", "ApproximateAgeOfOldestMessage", "QueueName", queue.name, "Maximum")
+
+
+class Monitoring(pulumi.ComponentResource):
+    def __init__(
+        self,
+        name: str,
+        site: Site,
+        memory: Memory,
+        delivery: Delivery,
+        processor: Processor,
+        graph: GraphProjection | None = None,
+        opts: pulumi.ResourceOptions | None = None,
+    ) -> None:
+        super().__init__("agentcore-memory:index:Monitoring", name, None, opts)
+        self._prefix, self._site = name, site
+        self.topic_arn = pulumi.Output.from_input(site.config.alarm_topic_arn or self._make_topic())
+        self.alarms: dict[str, aws.cloudwatch.MetricAlarm] = {}
+
+        def ours(metric: str, statistic: str = "Sum") -> Metric:
+            return Metric(METRIC_NAMESPACE, metric, "MemoryId", memory.id, statistic)
+
+        errors, throttles = (
+            Metric("AWS/Lambda", m, "FunctionName", processor.function.name) for m in ("Errors", "Throttles")
+        )
+        # A query, since an ordinary alarm sees a metric only if it names every dimension, and AgentCore adds others.
+        failed_extractions = pulumi.Output.concat(
+            'SELECT SUM(FailedExtraction) FROM "AWS/Bedrock-AgentCore" WHERE "Resource" = \'', memory.arn, "'"
+        )
+        self._watch("dead-letters", "Jobs are in the dead-letter queue", _depth(delivery.dead_letters))
+        self._watch(
+            "dead-letters-expiring",
+            "Dead letters will soon expire with their payloads",
+            _age(delivery.dead_letters),
+            retention_seconds(site) // 2,
+        )
+        self._watch("queue-age", "Jobs are waiting too long", _age(delivery.queue), STALE_SECONDS)
+        self._watch("processor-errors", "The processor crashed or timed out", errors)
+        self._watch("processor-throttles", "Lambda is throttling the processor", throttles)
+        self._watch("job-failures", "Jobs have been failing for 15 minutes", ours("Failures"), periods=3)
+        if site.config.managed_strategies:
+            query = {"id": "failed", "expression": failed_extractions, "period": PERIOD_SECONDS, "return_data": True}
+            self._alarm("failed-extractions", "A managed strategy failed to extract", metric_queries=[query])
+        if graph:
+            self._watch(
+                "graph-dead-letters", "Graph updates are in their dead-letter queue", _depth(graph.dead_letters)
+            )
+            self._watch("graph-queue-age", "The graph is falling behind", _age(graph.queue), STALE_SECONDS)
+
+        queues = [delivery.queue, delivery.dead_letters, *([graph.queue, graph.dead_letters] if graph else [])]
+        charts = {
+            "Jobs": [ours(m).line() for m in ("Jobs", "Postponed", "Failures", "Refusals")],
+            "Records changed": [ours(f"Records{m}").line() for m in ("Created", "Updated", "Deleted")],
+            "Lag and queue age (seconds)": [
+                ours("LagSeconds", "p50").line(),
+                ours("LagSeconds", "p99").line(),
+                _age(delivery.queue).line(),
+            ],
+            "Queue depth": [_depth(queue).line() for queue in queues],
+            "Processor": [errors.line(), throttles.line()],
+            "Model tokens": [ours("ModelInputTokens").line(), ours("ModelOutputTokens").line()],
+            "Redactions and repairs": [ours(m).line() for m in ("Redactions", "CreatesReplayed", "StraysDeleted")],
+            "Failed managed extractions": [[{"expression": failed_extractions, "id": "failed", "label": "Failed"}]],
+        }
+        widgets = [
+            {
+                "type": "metric",
+                "width": 12,
+                "height": 6,
+                "properties": {"title": title, "metrics": lines, "region": site.region, "period": PERIOD_SECONDS},
+            }
+            for title, lines in charts.items()
+        ]
+        self.dashboard = aws.cloudwatch.Dashboard(
+            name,
+            dashboard_name=memory.id,
+            dashboard_body=pulumi.Output.json_dumps({"widgets": widgets}),
+            opts=pulumi.ResourceOptions(parent=self),
+        )
+        self.register_outputs({"topicArn": self.topic_arn})
+
+    def _make_topic(self) -> pulumi.Output[str]:
+        site, name, child = self._site, f"{self._prefix}-alarms", pulumi.ResourceOptions(parent=self)
+        # CloudWatch cannot publish under alias/aws/sns, so without a customer key this topic is not encrypted.
+        topic = aws.sns.Topic(name, kms_master_key_id=site.config.kms_key_arn, tags=site.tags, opts=child)
+        source = site.source("cloudwatch", "alarm:*")
+        policy = permissions.document([permissions.admit("cloudwatch", "sns:Publish", topic.arn, source)])
+        aws.sns.TopicPolicy(name, arn=topic.arn, policy=policy, opts=child)
+        return topic.arn
+
+    def _watch(self, name: str, meaning: str, metric: Metric, above: int = 0, periods: int = 1) -> None:
+        self._alarm(
+            name,
+            meaning,
+            above,
+            periods,
+            namespace=metric.namespace,
+            metric_name=metric.name,
+            dimensions={metric.dimension: metric.value},
+            statistic=metric.statistic,
+            period=PERIOD_SECONDS,
+        )
+
+    def _alarm(self, name: str, meaning: str, above: int = 0, periods: int = 1, **metric: Any) -> None:
+        self.alarms[name] = aws.cloudwatch.MetricAlarm(
+            f"{self._prefix}-{name}",
+            alarm_description=f"{meaning}. See `{name}` in docs/operations.md.",
+            comparison_operator="GreaterThanThreshold",
+            threshold=above,
+            evaluation_periods=periods,
+            treat_missing_data="notBreaching",
+            alarm_actions=[self.topic_arn],
+            ok_actions=[self.topic_arn],
+            tags=self._site.tags,
+            opts=pulumi.ResourceOptions(parent=self),
+            **metric,
+        )

@@ -1,0 +1,82 @@
+"""A Lambda function that consumes a queue, with its role and its logs."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import pulumi
+import pulumi_aws as aws
+
+from components import bundle, permissions
+from components.permissions import Statement
+from components.site import Site
+
+
+class Worker(NamedTuple):
+    function: aws.lambda_.Function
+    role: aws.iam.Role
+    logs: aws.cloudwatch.LogGroup
+
+
+def make_worker(
+    name: str,
+    site: Site,
+    parent: pulumi.Resource,
+    *,
+    code: Path,
+    handler: str,
+    environment: pulumi.Input[Mapping[str, str]],
+    statements: Sequence[Statement],
+    queue: aws.sqs.Queue,
+    memory_mb: int,
+    timeout_seconds: int,
+    batch_size: int,
+    batch_window_seconds: int | None,
+    concurrency: int,
+) -> Worker:
+    config, child = site.config, pulumi.ResourceOptions(parent=parent)
+    logs = aws.cloudwatch.LogGroup(
+        name, retention_in_days=config.log_retention_days, kms_key_id=config.kms_key_arn, tags=site.tags, opts=child
+    )
+    # IfExists, since Lambda does not document that it sends a source when it assumes a function's role.
+    trust = permissions.admit(
+        "lambda", "sts:AssumeRole", None, {"StringEqualsIfExists": {"aws:SourceAccount": site.account}}
+    )
+    role = aws.iam.Role(name, assume_role_policy=permissions.document([trust]), tags=site.tags, opts=child)
+    own = [
+        permissions.allow(permissions.WRITE_LOGS, [pulumi.Output.concat(logs.arn, ":log-stream:*")]),
+        permissions.allow(permissions.CONSUME_QUEUE, [queue.arn]),
+    ]
+    policy = aws.iam.RolePolicy(name, role=role.name, policy=permissions.document([*own, *statements]), opts=child)
+    function = aws.lambda_.Function(
+        name,
+        runtime=f"python{bundle.PYTHON}",
+        architectures=["arm64"],
+        code=pulumi.FileArchive(str(code)),
+        handler=handler,
+        role=role.arn,
+        memory_size=memory_mb,
+        timeout=timeout_seconds,
+        environment={"variables": environment},
+        logging_config={
+            "log_format": "JSON",
+            "log_group": logs.name,
+            "application_log_level": "INFO",
+            "system_log_level": "INFO",
+        },
+        tags=site.tags,
+        opts=pulumi.ResourceOptions(parent=parent, depends_on=[policy]),
+    )
+    aws.lambda_.EventSourceMapping(
+        name,
+        event_source_arn=queue.arn,
+        function_name=function.arn,
+        batch_size=batch_size,
+        maximum_batching_window_in_seconds=batch_window_seconds,
+        function_response_types=["ReportBatchItemFailures"],
+        # Not reserved concurrency, which throttles and so uses up a message's receives.
+        scaling_config={"maximum_concurrency": concurrency},
+        tags=site.tags,
+        opts=child,
+    )
+    return Worker(function, role, logs)
