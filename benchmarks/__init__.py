@@ -1,0 +1,1 @@
+"""Measurements. `python -m benchmarks` prints them all; docs/benchmarks.md gives the method."""

@@ -1,0 +1,46 @@
+"""A stand-in for AgentCore Memory's data plane. The four managed strategies run only on AWS, and are not imitated."""
+
+from typing import Any
+
+from werkzeug import Request, Response
+
+from sandbox.agentcore.events import Events
+from sandbox.agentcore.records import Records
+from sandbox.agentcore.triggers import Triggers
+from sandbox.faults import Faults
+from sandbox.protocol import Api, not_found, validate
+
+SERVICE = "bedrock-agentcore"
+
+
+class AgentCore:
+    def __init__(self, memory: dict[str, Any], faults: Faults) -> None:
+        """`memory` is the state of the Memory that the program registered."""
+        self._names = (memory["memoryId"], memory["memoryArn"])
+        self.triggers = Triggers(memory, faults)
+        self.events = Events(self.triggers)
+        self.records = Records(memory, faults)
+        self.failed_extractions: list[dict[str, Any]] = []
+        """Stays empty, unless a test fills it."""
+        self._api = Api(SERVICE, self.events, self.records, self)
+
+    def __call__(self, request: Request) -> Response:
+        if not request.path.startswith(tuple(f"/memories/{name}/" for name in self._names)):
+            raise not_found(f"That memory (the sandbox has only {self._names[0]})")
+        return self._api(request)
+
+    def add_event(self, **params: Any) -> None:
+        """CreateEvent without the trip through HTTP."""
+        params["memoryId"] = self._names[0]
+        validate(SERVICE, "CreateEvent", params)
+        self.events.create_event(params)
+
+    def list_memory_extraction_jobs(self, _: dict[str, Any]) -> dict[str, Any]:
+        return {"jobs": self.failed_extractions}
+
+    def start_memory_extraction_job(self, params: dict[str, Any]) -> dict[str, Any]:
+        job_id = params["extractionJob"]["jobId"]
+        if not (job := next((job for job in self.failed_extractions if job["jobID"] == job_id), None)):
+            raise not_found(f"Job {job_id}")
+        self.failed_extractions.remove(job)
+        return {"jobId": job_id}

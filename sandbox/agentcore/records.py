@@ -1,0 +1,199 @@
+"""Long-term memory: records, with the lags and failures that users of the real service report."""
+
+import itertools
+import operator
+import re
+import time
+import uuid
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import Any, TypeAlias
+
+from sandbox.agentcore.paging import page
+from sandbox.faults import LIST_LAG_SECONDS, NOT_FOUND_SECONDS, TOKEN_LIFETIME_SECONDS, Faults
+from sandbox.protocol import invalid, not_found
+
+Json: TypeAlias = dict[str, Any]
+Versions: TypeAlias = list[tuple[float, Json | None]]
+"""A record as it was after each write; None once deleted."""
+
+LOWEST_SCORE = 0.25
+"""Just above the 0.2 under which Strands drops a result."""
+_SYSTEM = "x-amz-agentcore-memory-"
+_COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
+    "EQUALS_TO": operator.eq,
+    "CONTAINS": operator.contains,
+    "BEFORE": operator.lt,
+    "AFTER": operator.gt,
+    "GREATER_THAN": operator.gt,
+    "GREATER_THAN_OR_EQUALS": operator.ge,
+    "LESS_THAN": operator.lt,
+    "LESS_THAN_OR_EQUALS": operator.le,
+}
+
+
+class Records:
+    def __init__(self, memory: Json, faults: Faults) -> None:
+        self._faults = faults
+        self._indexed = {entry["key"] for entry in memory.get("indexedKeys", [])}
+        self._versions: dict[str, Versions] = {}
+        self._by_namespace: dict[str, dict[str, Versions]] = defaultdict(dict)
+        self._tokens: dict[str, tuple[float, Json, Json]] = {}
+        self._serial = itertools.count(1)
+
+    def current(self) -> list[Json]:
+        """Every record that exists, whatever a list would say."""
+        return [record for versions in self._versions.values() if (record := versions[-1][1])]
+
+    def batch_create_memory_records(self, params: Json) -> Json:
+        if seen := self._tokens.get(params.get("clientToken", "")):
+            at, body, reply = seen
+            if time.time() - at < TOKEN_LIFETIME_SECONDS or not self._faults.strikes("expired-token"):
+                if body != params:
+                    raise invalid("this clientToken was used with another request")
+                return reply
+        if any(len(record["namespaces"]) != 1 for record in params["records"]):
+            raise invalid("a record needs exactly one namespace")
+        reply = self._each(
+            [r | {"memoryRecordId": f"mem-{uuid.UUID(int=next(self._serial))}"} for r in params["records"]],
+            self._create,
+        )
+        if "clientToken" in params:
+            self._tokens[params["clientToken"]] = (time.time(), params, reply)
+        return reply
+
+    def batch_update_memory_records(self, params: Json) -> Json:
+        for record in params["records"]:
+            if self._now(record["memoryRecordId"]) and self._faults.strikes("deleted-record"):
+                self._write(record["memoryRecordId"], None)
+        return self._change(params["records"], self._update)
+
+    def batch_delete_memory_records(self, params: Json) -> Json:
+        return self._change(params["records"], lambda record: self._write(record["memoryRecordId"], None))
+
+    def delete_memory_record(self, params: Json) -> Json:
+        if not self._writable(params["memoryRecordId"]):
+            raise not_found("The record")
+        self._write(params["memoryRecordId"], None)
+        return {"memoryRecordId": params["memoryRecordId"]}
+
+    def get_memory_record(self, params: Json) -> Json:
+        if not (record := self._now(params["memoryRecordId"])):
+            raise not_found("The record")
+        return {"memoryRecord": _as_read(record)}
+
+    def list_memory_records(self, params: Json) -> Json:
+        empty = "lag" in self._faults and self._faults.random.random() < 0.1
+        reply = page("memoryRecordSummaries", list(self._visible(params, params)), params, empty=empty)
+        return reply | {"memoryRecordSummaries": list(map(_as_read, reply["memoryRecordSummaries"]))}
+
+    def retrieve_memory_records(self, params: Json) -> Json:
+        """Ranks by words in common, where the service uses embeddings."""
+        criteria = params["searchCriteria"]
+        query = _words(criteria["searchQuery"])
+
+        def scored(record: Json) -> Json:
+            shared = len(query & _words(record["content"]["text"])) / max(len(query), 1)
+            return _as_read(record) | {"score": LOWEST_SCORE + (1 - LOWEST_SCORE) * shared}
+
+        ranked = sorted(map(scored, self._visible(params, criteria)), key=lambda record: -record["score"])
+        return page("memoryRecordSummaries", ranked[: criteria.get("topK", 10)], params)
+
+    def _change(self, records: list[Json], apply: Callable[[Json], None]) -> Json:
+        """The service reports a missing record in either way: for the whole call, or for that record."""
+        missing = {record["memoryRecordId"] for record in records if not self._writable(record["memoryRecordId"])}
+        if missing and "not-found" in self._faults and self._faults.random.random() < 0.5:
+            raise not_found("A record")
+        reply = self._each([record for record in records if record["memoryRecordId"] not in missing], apply)
+        reply["failedRecords"] += [
+            {"memoryRecordId": id_, "status": "FAILED", "errorCode": 404} for id_ in sorted(missing)
+        ]
+        return reply
+
+    def _each(self, records: list[Json], apply: Callable[[Json], None]) -> Json:
+        if any(key.startswith(_SYSTEM) for record in records for key in record.get("metadata", {})):
+            raise invalid(f"metadata keys that start with {_SYSTEM} are reserved")
+        reply: Json = {"successfulRecords": [], "failedRecords": []}
+        for record in records:
+            names = {name: record[name] for name in ("memoryRecordId", "requestIdentifier") if name in record}
+            if self._faults.strikes("record-failure"):
+                reply["failedRecords"].append(names | {"status": "FAILED", "errorCode": 500})
+            else:
+                apply(record)
+                reply["successfulRecords"].append(names | {"status": "SUCCEEDED"})
+        return reply
+
+    def _create(self, record: Json) -> None:
+        self._write(record["memoryRecordId"], _stored(record) | {"createdAt": time.time()})
+
+    def _update(self, record: Json) -> None:
+        self._write(
+            record["memoryRecordId"], (self._now(record["memoryRecordId"]) or {}) | {"metadata": {}} | _stored(record)
+        )
+
+    def _write(self, id_: str, record: Json | None) -> None:
+        versions = self._versions.setdefault(id_, [])
+        versions.append((time.time(), record))
+        while len(versions) > 2 and versions[2][0] < time.time() - LIST_LAG_SECONDS:
+            del versions[1]  # no list can show it any more; the first holds the time of creation
+        for namespace in record["namespaces"] if record else ():
+            self._by_namespace[namespace][id_] = versions
+
+    def _now(self, id_: str) -> Json | None:
+        return self._versions.get(id_, [(0, None)])[-1][1]
+
+    def _writable(self, id_: str) -> bool:
+        if not self._now(id_):
+            return False
+        return time.time() - self._versions[id_][0][0] >= NOT_FOUND_SECONDS or not self._faults.strikes("not-found")
+
+    def _visible(self, params: Json, criteria: Json) -> Iterator[Json]:
+        if ("namespace" in params) == ("namespacePath" in params):
+            raise invalid("give either namespace or namespacePath")
+        filters = criteria.get("metadataFilters", [])
+        for key in (rule["left"]["metadataKey"] for rule in filters):
+            if key not in self._indexed and not key.startswith(_SYSTEM):
+                raise invalid(f"{key} is not an indexed key")
+        path = params.get("namespacePath", "").rstrip("/") + "/"
+        names = (
+            [params["namespace"]]
+            if "namespace" in params
+            else [n for n in self._by_namespace if f"{n}/".startswith(path)]
+        )
+        horizon = time.time() - (LIST_LAG_SECONDS if self._faults.strikes("lag") else 0)
+        for name in names:
+            for versions in self._by_namespace.get(name, {}).values():
+                record = next((state for at, state in reversed(versions) if at <= horizon), None)
+                if not record or record["namespaces"] != [name]:
+                    continue
+                same_strategy = criteria.get("memoryStrategyId") in (None, record.get("memoryStrategyId"))
+                if same_strategy and all(_passes(_as_read(record), rule) for rule in filters):
+                    yield record
+
+
+def _stored(record: Json) -> Json:
+    """With a strategy's id, metadata outside that strategy's schema is dropped. Ours declare none."""
+    dropped = ("requestIdentifier", "sourceNamespaces", "metadata" if "memoryStrategyId" in record else "")
+    return {name: value for name, value in record.items() if name not in dropped}
+
+
+def _as_read(record: Json) -> Json:
+    return record | {
+        "metadata": record.get("metadata", {}) | {f"{_SYSTEM}createdAt": {"dateTimeValue": record["createdAt"]}}
+    }
+
+
+def _passes(record: Json, rule: Json) -> bool:
+    held = record["metadata"].get(rule["left"]["metadataKey"])
+    if rule["operator"] not in _COMPARISONS:
+        return (held is not None) == (rule["operator"] == "EXISTS")
+    if not (wanted := rule.get("right", {}).get("metadataValue")):
+        raise invalid(f"{rule['operator']} needs a value on the right")
+    try:
+        return held is not None and _COMPARISONS[rule["operator"]](*held.values(), *wanted.values())
+    except TypeError:
+        raise invalid(f"{rule['operator']} does not apply to these types") from None
+
+
+def _words(text: str) -> set[str]:
+    return {word.removesuffix("s") for word in re.findall(r"[^\W_]{2,}", text.casefold())}

@@ -1,0 +1,88 @@
+"""What a Pulumi program registered, when run under mocks."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from sandbox.project import ProgramError, Project
+
+ACCOUNT = "123456789012"
+"""moto's account, so that the ARNs which the mocks make up are true there."""
+
+
+class Resource(msgspec.Struct, kw_only=True):
+    urn: str
+    type: str
+    name: str
+    inputs: dict[str, Any]
+    state: dict[str, Any]
+    """The inputs, and the outputs that a provider would add."""
+    protect: bool
+    retain_on_delete: bool
+    delete_before_replace: bool | None
+    import_id: str
+    depends_on: list[str]
+    hooks: dict[str, list[str]]
+    secrets: list[str]
+
+
+class Deployment(msgspec.Struct):
+    resources: list[Resource]
+    outputs: dict[str, Any]
+
+    def all(self, kind: str) -> list[Resource]:
+        """`kind` is a service and a class, such as `sqs/Queue`."""
+        service, _, name = kind.partition("/")
+        return [
+            r for r in self.resources if r.type.split(":")[1].split("/")[0] == service and r.type.endswith(f":{name}")
+        ]
+
+    def one(self, kind: str, name_ends: str = "") -> Resource:
+        found = [resource for resource in self.all(kind) if resource.name.endswith(name_ends)]
+        if len(found) != 1:
+            raise ProgramError(f"the program registers {len(found)} of {kind} {name_ends}".rstrip() + "; one is needed")
+        return found[0]
+
+    def with_arn(self, arn: str) -> Resource:
+        for resource in self.resources:
+            if arn in (resource.state.get("arn"), resource.state.get("memoryArn")):
+                return resource
+        raise ProgramError(f"the program refers to {arn} and does not make it")
+
+
+class Request(msgspec.Struct):
+    project: str
+    stack: str
+    config: dict[str, str]
+    preview: bool
+
+
+def run_program(
+    project: Project | None = None,
+    stack: str = "dev",
+    config: Mapping[str, object] | None = None,
+    *,
+    preview: bool = False,
+) -> Deployment:
+    """Runs `__main__.py` in a process of its own, since Pulumi's state is global. `config` overrides the stack's."""
+    project = project or Project()
+    request = Request(project.name, stack, project.config(stack, config), preview)
+    with tempfile.TemporaryDirectory() as scratch:
+        result = Path(scratch, "deployment.json")
+        done = subprocess.run(
+            [sys.executable, "-m", "sandbox.mocks", str(result)],
+            input=msgspec.json.encode(request),
+            cwd=project.root,
+            env=os.environ | {"AGENTCORE_MEMORY_SANDBOX": "1", "AWS_EC2_METADATA_DISABLED": "true"},
+            capture_output=True,
+            check=False,
+        )
+        if done.returncode:
+            raise ProgramError(done.stderr.decode(errors="replace").strip())
+        return msgspec.json.decode(result.read_bytes(), type=Deployment)
