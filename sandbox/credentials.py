@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import boto3
 import botocore.session
@@ -33,8 +33,9 @@ def _loader() -> Loader:
     return Loader()
 
 
-def new_session() -> boto3.Session:
-    """Reads the environment afresh, but not the service models."""
+def new_session(send: Callable[..., object]) -> boto3.Session:
+    """Reads the environment afresh, but not the service models. `send` may answer a request in place of the network."""
     core = botocore.session.get_session()
     core.register_component("data_loader", _loader())
+    core.get_component("event_emitter").register_last("before-send", send)
     return boto3.Session(botocore_session=core)

@@ -59,6 +59,7 @@ class Host:
     variables: dict[str, str]
     watchers: list[Callable[[Call], None]]
     log: Callable[[str], None]
+    send: Callable[..., object]
 
 
 class _Lines(logging.Handler):
@@ -85,7 +86,7 @@ class Function:
         self._environment = isolated(own | host.variables | {"LAMBDA_TASK_ROOT": self._root})
         self._current = threading.local()
         with mock.patch.dict("os.environ", self._environment, clear=True):
-            self._session = new_session()
+            self._session = new_session(host.send)
         self._session.events.register("before-parameter-build", self._note_params)
         self._session.events.register("before-send", self._before)
         self._session.events.register("after-call", self._after)

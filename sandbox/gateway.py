@@ -2,13 +2,15 @@
 
 import contextlib
 import functools
+import io
 import logging
 import re
 import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
+from botocore.awsrequest import AWSPreparedRequest, AWSResponse
+from moto.moto_server.werkzeug_app import create_backend_app
 from werkzeug import Request, Response
 from werkzeug.serving import ThreadedWSGIServer
 
@@ -24,8 +26,16 @@ Handler = Callable[[Request], Response]
 
 
 @functools.cache
-def _moto() -> Any:
-    return DomainDispatcherApplication(create_backend_app)
+def _moto(service: str) -> Handler:
+    app = create_backend_app(service)  # type: ignore[arg-type]
+    return lambda request: Response.from_app(app, request.environ, buffered=True)
+
+
+class _Body(io.BytesIO):
+    """What botocore expects of urllib3's reply."""
+
+    def stream(self) -> Iterator[bytes]:
+        yield self.read()
 
 
 class _Server(ThreadedWSGIServer):
@@ -37,9 +47,7 @@ class _Server(ThreadedWSGIServer):
 
 class Gateway:
     def __init__(self, faults: Faults, control: Handler) -> None:
-        self.services: dict[str, Handler] = dict.fromkeys(
-            IN_MOTO, lambda request: Response.from_app(_moto(), request.environ, True)
-        )
+        self.services: dict[str, Handler] = {service: _moto(service) for service in IN_MOTO}
         """By signing name."""
         self.lock = threading.RLock()
         """One request at a time: under threads, moto's DynamoDB loses conditional writes."""
@@ -50,10 +58,22 @@ class Gateway:
         logging.getLogger("werkzeug").setLevel(logging.ERROR)
         server = _Server("127.0.0.1", port, Request.application(self._respond))
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        self._endpoint = f"http://127.0.0.1:{server.port}"
         try:
-            yield f"http://127.0.0.1:{server.port}"
+            yield self._endpoint
         finally:
             server.shutdown()
+
+    def shortcut(self, request: AWSPreparedRequest, **_: Any) -> AWSResponse | None:
+        """botocore's `before-send` hook for clients in this process: the same request, without the socket."""
+        if not request.url.startswith(f"{self._endpoint}/"):
+            return None
+        path = request.url.removeprefix(self._endpoint)
+        body: Any = request.body.read() if hasattr(request.body, "read") else request.body  # type: ignore[union-attr]
+        headers = {name: v.decode() if isinstance(v, bytes) else v for name, v in request.headers.items()}
+        sent = Request.from_values(path, self._endpoint, method=request.method, headers=headers, data=body)
+        reply = self._respond(sent)
+        return AWSResponse(request.url, reply.status_code, dict(reply.headers), _Body(reply.get_data()))  # type: ignore[arg-type]
 
     def _respond(self, request: Request) -> Response:
         try:

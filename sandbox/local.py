@@ -79,7 +79,7 @@ class Sandbox:
         if service not in self._clients:
             with mock.patch.dict("os.environ", isolated(self.variables), clear=True):
                 config = Config(retries={"mode": "standard", "total_max_attempts": 10})
-                self._clients[service] = new_session().client(service, config=config)  # type: ignore[call-overload]
+                self._clients[service] = new_session(self.gateway.shortcut).client(service, config=config)  # type: ignore[call-overload]
         return self._clients[service]
 
     def say(self, actor: str, session: str, text: str, role: str = "USER", at: float | None = None) -> None:
@@ -147,9 +147,8 @@ class Sandbox:
         return sorted(found, key=lambda record: (record["namespace"], json.dumps(record["content"])))
 
     def dead_letters(self) -> int:
-        policies = [poller.queue.state["redrivePolicy"] for poller in self.pollers]
-        queues = [self.deployment.with_arn(json.loads(policy)["deadLetterTargetArn"]) for policy in policies]
-        return sum(depth(self.client("sqs"), queue.state["url"]) for queue in queues)
+        policies = [json.loads(poller.queue.state["redrivePolicy"]) for poller in self.pollers]
+        return sum(depth(policy["deadLetterTargetArn"]) for policy in policies)
 
     def _start_functions(self, cleanup: contextlib.ExitStack) -> None:
         variables = sandbox_variables(self.endpoint, self.region, FUNCTION_KEY)
@@ -160,6 +159,7 @@ class Sandbox:
             variables,
             self.watchers,
             lambda line: self.on_log(line),
+            self.gateway.shortcut,
         )
         self.pollers = []
         for mapping in self.deployment.all("lambda/EventSourceMapping"):

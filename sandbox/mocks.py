@@ -1,6 +1,7 @@
 """Pulumi's engine and providers, as mocks. `deployment.run_program` runs this as a script."""
 
 import asyncio
+import gc
 import hashlib
 import logging
 import runpy
@@ -128,6 +129,7 @@ async def _deploy(request: Request) -> Deployment:
 
 
 def main() -> None:
+    gc.disable()  # the process lives for seconds, and the providers' classes would keep the collector busy for most
     logging.getLogger("asyncio").setLevel(logging.CRITICAL)  # it repeats a failure for every pending output
     try:
         deployment = asyncio.run(_deploy(msgspec.json.decode(sys.stdin.buffer.read(), type=Request)))

@@ -3,15 +3,20 @@
 import functools
 from typing import Any
 
+from moto.sqs.models import sqs_backends
+
 from sandbox.deployment import Resource
 from sandbox.functions import Function, Host
 
-_DEPTHS = ("ApproximateNumberOfMessages", "ApproximateNumberOfMessagesNotVisible", "ApproximateNumberOfMessagesDelayed")
 RACING_WORKERS = 3
 
 
-def depth(sqs: Any, url: str) -> int:
-    return sum(map(int, sqs.get_queue_attributes(QueueUrl=url, AttributeNames=_DEPTHS)["Attributes"].values()))
+def depth(arn: str, *, ready: bool = False) -> int:
+    """Read from moto itself, since the sandbox asks at every step of its clock."""
+    *_, region, account, name = arn.split(":")
+    queue = sqs_backends[account][region].get_queue(name)
+    waiting = queue.approximate_number_of_messages_not_visible + queue.approximate_number_of_messages_delayed
+    return int(queue.approximate_number_of_messages + (0 if ready else waiting))
 
 
 class Poller:
@@ -34,13 +39,15 @@ class Poller:
         return True
 
     def has_messages(self) -> bool:
-        return depth(self._sqs, self._url) > 0
+        return depth(self.queue.state["arn"]) > 0
 
     def _receive(self, size: int) -> list[dict[str, Any]]:
         batch: list[dict[str, Any]] = []
-        while len(batch) < size:
+        while len(batch) < size and depth(self.queue.state["arn"], ready=True):
             wanted = min(size - len(batch), 10)
-            reply = self._sqs.receive_message(QueueUrl=self._url, MaxNumberOfMessages=wanted, AttributeNames=["All"])
+            reply = self._sqs.receive_message(
+                QueueUrl=self._url, MaxNumberOfMessages=wanted, AttributeNames=["All"], WaitTimeSeconds=0
+            )
             batch += reply.get("Messages", [])
             if len(reply.get("Messages", [])) < wanted:
                 break
