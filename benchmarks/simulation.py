@@ -4,12 +4,17 @@ The model shares no code with the processor: it applies each statement, in the o
 Run `python -m benchmarks.simulation FIRST COUNT` for a range of seeds.
 """
 
+import contextlib
 import json
 import random
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeAlias
+from unittest import mock
+
+import time_machine
+from moto.moto_api._internal import mock_random
 
 from sandbox.deployment import Deployment, run_program
 from sandbox.faults import Faults
@@ -93,12 +98,21 @@ def _answers(record: dict[str, Any]) -> Iterator[tuple[Question, str]]:
             yield (actor, content["key"], language), content["value"]
 
 
+@contextlib.contextmanager
+def _repeatable(seed: int) -> Iterator[None]:
+    """The date, ids and retry jitter all steer a run, so the seed fixes them too."""
+    random.seed(seed)
+    mock_random.seed(seed)
+    with time_machine.travel(1_790_000_000, tick=False), mock.patch("uuid.uuid4", mock_random.uuid4):
+        yield
+
+
 def simulate(
     deployment: Deployment, seed: int, sessions: int = 4, prepare: Callable[[Sandbox], None] = lambda _: None
 ) -> tuple[Verdict, Counter[str]]:
     """Returns the verdict, and how often each fault struck."""
     script = Script(seed)
-    with Sandbox(deployment, Faults.parse("all", seed)) as sandbox:
+    with _repeatable(seed), Sandbox(deployment, Faults.parse("all", seed)) as sandbox:
         prepare(sandbox)
         script.play(sandbox, sessions)
         return judge(script.truth, sandbox), sandbox.faults.struck + Counter(answers=len(script.truth))

@@ -16,6 +16,7 @@ from components.permissions import Access
 from components.processor import Processor
 from components.site import Site
 from components.strategies import ManagedStrategy, SelfManagedStrategy
+from processor.namespaces import EDGES, PROCESSOR, REFLECTIONS
 
 
 class AgentMemory(pulumi.ComponentResource):
@@ -68,10 +69,8 @@ class AgentMemory(pulumi.ComponentResource):
         """All that an agent and memctl need. Export them under these names."""
         config, graph = self.site.config, self.graph
         namespaces = {strategy.name: strategy.namespace for strategy in self.managed}
-        namespaces |= {
-            strategies.REFLECTIONS: s.reflection_namespace for s in reversed(self.managed) if s.reflection_namespace
-        }
-        namespaces |= {name: config.namespace(name) for name in (strategies.PROCESSOR, strategies.EDGES)}
+        namespaces |= {REFLECTIONS: s.reflection_namespace for s in reversed(self.managed) if s.reflection_namespace}
+        namespaces |= {name: config.namespace(name) for name in (PROCESSOR, EDGES)}
         outputs: dict[str, pulumi.Input[object]] = {
             "region": self.site.region,
             "memoryId": self.memory.id,

@@ -10,6 +10,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from components import plugin, strategies
 from processor.extractors import BUILT_IN
 from processor.extractors.vocabulary import Vocabulary
+from processor.namespaces import EDGES, PROCESSOR
 from processor.settings import Settings
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ _GEOGRAPHIES = {
 }
 _TAG = r"[a-zA-Z0-9\s._:/=+@-]"
 _NAMESPACE = re.compile(
-    r"/(?:(?:[\w-]+|\{memoryStrategyId\})/)*\{actorId\}/(?:[\w-]+/)*(?:\{sessionId\}/(?:[\w-]+/)*)?", re.A
+    r"/(?:(?:[\w-]+|\{memoryStrategyId\})/)*\{actorId\}/(?:[\w-]+/)*(?:\{sessionId\}/(?:[\w-]+/)*)?", re.ASCII
 )
 
 
@@ -94,7 +95,7 @@ def _prompts(config: "MemoryConfig") -> Iterator[str]:
 def _namespaces(config: "MemoryConfig") -> Iterator[str]:
     for name, template in config.namespaces.items():
         per_session = "{sessionId}" in strategies.NAMESPACES.get(name, "")
-        ours = name in (strategies.PROCESSOR, strategies.EDGES)
+        ours = name in (PROCESSOR, EDGES)
         if not _NAMESPACE.fullmatch(template):
             yield f"namespaces.{name} is {template!r}; write it like /team/{{actorId}}/, with both slashes and the actor"
         elif per_session and "{sessionId}" not in template:
@@ -117,7 +118,7 @@ def _extractor(config: "MemoryConfig") -> Iterator[str]:
             yield f"extractorRequirements has {requirement!r}; write each like httpx==0.28.1"
     for name in config.extractor_environment:
         taken = name.lower() in Settings.__struct_fields__ or name.startswith(("AWS_", "LAMBDA_"))
-        if taken or not re.fullmatch(r"[a-zA-Z]\w+", name, re.A):
+        if taken or not re.fullmatch(r"[a-zA-Z]\w+", name, re.ASCII):
             yield f"extractorEnvironment has {name!r}, which is reserved or not a variable's name; choose another"
     if any(not {"Action", "Resource"} <= statement.keys() for statement in config.extractor_permissions):
         yield "extractorPermissions has a statement without an Action or a Resource; give each both"

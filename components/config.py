@@ -10,6 +10,8 @@ import pulumi
 
 from components import checks, keys, strategies
 from components.keys import ConfigError, key
+from processor.extractors import DEFAULT_MODEL
+from processor.namespaces import EDGES, PROCESSOR
 
 __all__ = ["ConfigError", "MemoryConfig"]
 
@@ -45,7 +47,7 @@ class MemoryConfig:
         None, "Adopts this existing Memory.", **_arn("bedrock-agentcore", "memory/[\\w-]+", "a Memory")
     )
     model_id: str = key(
-        "us.anthropic.claude-haiku-4-5-20251001-v1:0",
+        DEFAULT_MODEL,
         "The model of the `bedrock` extractor, and of managed strategies with their own prompts.",
         pattern=checks.MODEL_ID,
         form="the id of a Bedrock model or inference profile",
@@ -57,7 +59,7 @@ class MemoryConfig:
     )
     strategy_models: dict[str, str] = key({}, "A model other than `modelId`, by strategy.", choices=_MANAGED)
     namespaces: dict[str, str] = key(
-        {}, "Namespace templates other than the defaults.", choices=(*_MANAGED, strategies.PROCESSOR, strategies.EDGES)
+        {}, "Namespace templates other than the defaults.", choices=(*_MANAGED, PROCESSOR, EDGES)
     )
     reflection_scope: str = key("actor", "How far reflection looks.", choices=("actor", "session"))
     extractor: str = key(

@@ -7,8 +7,8 @@ from components import permissions
 from components.queues import make_queues
 from components.site import Site
 
-ATTEMPTS = 15
-"""With the processor's backoff, this rides out an outage of an hour and a half."""
+ATTEMPTS = 30
+"""Waiting out a dead worker's lease takes nine. With the processor's backoff, thirty ride out five hours of outage."""
 
 
 class Delivery(pulumi.ComponentResource):

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 class _Shape(NamedTuple):
     kind: str
     namespaces: Any
+    reflections: Any
 
 
 def losses(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, str]:
@@ -22,6 +23,10 @@ def losses(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, str]:
         elif was.namespaces and now.namespaces != was.namespaces:
             lost[name] = (
                 f"strategy {name} leaves {was.namespaces[0]}, where its records could be neither recalled nor erased"
+            )
+        elif was.reflections and now.reflections != was.reflections:
+            lost[name] = (
+                f"the reflections of {name} leave {was.reflections[0]}, where they could not be recalled or erased"
             )
     for name, _ in sorted(_indexed(old) - _indexed(new)):
         lost[name] = f"indexed key {name} is removed or retyped, which AgentCore cannot do to an existing Memory"
@@ -42,11 +47,21 @@ def _strategies(inputs: Mapping[str, Any]) -> dict[str, _Shape]:
     return {
         strategy["name"]: _Shape(
             next(iter(strategy.get("configuration") or {}), wrapper),
-            strategy.get("namespaceTemplates") or strategy.get("namespaces"),
+            _namespaces(strategy),
+            _namespaces(_reflection(strategy)),
         )
         for entry in inputs.get("memoryStrategies") or []
         for wrapper, strategy in entry.items()
     }
+
+
+def _namespaces(holder: Mapping[str, Any]) -> Any:
+    return holder.get("namespaceTemplates") or holder.get("namespaces")
+
+
+def _reflection(strategy: Mapping[str, Any]) -> Any:
+    override = (strategy.get("configuration") or {}).get("episodicOverride") or {}
+    return strategy.get("reflectionConfiguration") or override.get("reflection") or {}
 
 
 def _indexed(inputs: Mapping[str, Any]) -> set[tuple[str, str]]:

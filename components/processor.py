@@ -5,7 +5,7 @@ from typing import Any
 
 import pulumi
 
-from components import bundle, permissions, plugin, strategies
+from components import bundle, permissions, plugin
 from components.config import MemoryConfig
 from components.delivery import Delivery
 from components.graph import GraphProjection
@@ -15,6 +15,7 @@ from components.permissions import allow
 from components.site import Site
 from components.worker import make_worker
 from processor.extractors import BUILT_IN
+from processor.namespaces import EDGES, PROCESSOR
 from processor.settings import VOCABULARY_IN_BUNDLE, Settings
 
 
@@ -72,8 +73,8 @@ class Processor(pulumi.ComponentResource):
 
 def _settings(config: MemoryConfig, wires: dict[str, Any]) -> Settings:
     return Settings(
-        memory_namespace=config.namespace(strategies.PROCESSOR),
-        edge_namespace=config.namespace(strategies.EDGES),
+        memory_namespace=config.namespace(PROCESSOR),
+        edge_namespace=config.namespace(EDGES),
         min_confidence=config.min_confidence,
         extractor=config.extractor,
         model_id=config.model_id,

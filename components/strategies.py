@@ -10,14 +10,11 @@ import pulumi
 from components import permissions
 from components.permissions import Statement
 from components.site import Site
-from processor.namespaces import EDGE_NAMESPACE, MEMORY_NAMESPACE
+from processor.namespaces import EDGE_NAMESPACE, EDGES, MEMORY_NAMESPACE, PROCESSOR
 
 if TYPE_CHECKING:
     from components.config import MemoryConfig
 
-PROCESSOR = "CustomMemoryProcessor"
-EDGES = "Relationships"
-REFLECTIONS = "Reflections"
 _PROMPTS = Path(__file__).with_name("prompts")
 
 

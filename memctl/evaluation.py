@@ -76,7 +76,7 @@ def matches(term: str, text: str) -> bool:
     """Any of `a|b` that begins a word; one of up to three characters must end it too."""
     for option in term.split("|"):
         pattern = "[ _-]?".join(map(re.escape, option.split(" ")))
-        if re.search(rf"(?<![a-z0-9]){pattern}{'(?![a-z0-9])' * (len(option) <= 3)}", text, re.I):
+        if re.search(rf"(?<![a-z0-9]){pattern}{'(?![a-z0-9])' * (len(option) <= 3)}", text, re.IGNORECASE):
             return True
     return False
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from processor import records, truth
+from processor import records, scope, truth
 from processor.errors import LimitExceeded
 from processor.ledger.table import MAX_BODY_BYTES, pack
 from processor.ledger.topics import Published, Topic, Topics
@@ -87,6 +87,22 @@ class Draft:
     def forget(self, id_: str, at: int) -> None:
         self.read([id_])
         self.topics[id_] = replace(self.topics[id_], observations=(), forgotten_at=at)
+
+    def forget_scopes(self, id_: str, cells: Collection[scope.Cell], at: int) -> None:
+        """Drops what was said of these scopes, and leaves in each a wordless ending that outranks any late job."""
+        self.read([id_])
+        topic, gone = self.topics[id_], set(map(scope.identity, cells))
+        dropped = [seen for seen in topic.observations if scope.identity(seen.cell) in gone]
+        kept = set(topic.observations).difference(dropped)
+        if any(seen.everywhere for seen in dropped):  # or the answers that it ended would stand again
+            standing = truth.answers(topic.observations, self.policy.min_confidence)
+            kept &= {seen for answer in standing for seen in answer.evidence}
+        when = (at, at, at)
+        kept |= {
+            Observation(key=seen.key, ends=True, cell=seen.cell, session="", quote="", at=at, earliest=at, window=when)
+            for seen in dropped
+        }
+        self.topics[id_] = self._with(replace(topic, observations=()), kept)
 
     def note(self, id_: str, record_id: str, published: Published | None) -> None:
         """What is known of a record; None when it no longer exists."""

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import msgspec
 
+from processor.text import without_half_characters
+
 
 class _Block(msgspec.Struct):
     """Only top-level text is speech. Tool results, images and documents leave `text` unset."""
@@ -38,7 +40,7 @@ def unwrap(role: str, text: str) -> Unwrapped:
     if not text.lstrip().startswith("{"):
         return Unwrapped(role, text)
     try:
-        envelope = msgspec.json.decode(text, type=_Envelope)
+        envelope = msgspec.json.decode(without_half_characters(text.encode()), type=_Envelope)
     except (msgspec.ValidationError, RecursionError):
         return Unwrapped(role, "")  # JSON of another shape is data, not speech
     except msgspec.DecodeError:

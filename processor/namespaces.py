@@ -2,6 +2,11 @@
 
 import re
 
+# The names of namespaces in the stack's config and outputs.
+PROCESSOR = "CustomMemoryProcessor"
+EDGES = "Relationships"
+REFLECTIONS = "Reflections"
+
 MEMORY_NAMESPACE = "/custom/{actorId}/"
 EDGE_NAMESPACE = "/graph/{actorId}/relationships/"
 

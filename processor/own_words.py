@@ -16,7 +16,7 @@ CLOCK_SKEW_MS = 300_000
 _INJECTED = re.compile(
     r"<(/?)((?:[a-z]{1,12}[_-]){0,2}(?:context|memory|memories|reminder|results?|output|documents?|system))"
     r"(?:\s[^<>]{0,200})?>",
-    re.I,
+    re.IGNORECASE,
 )
 _FENCE = re.compile(r"```|~~~")
 _PASTED_LINE = re.compile(

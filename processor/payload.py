@@ -18,11 +18,12 @@ from processor.errors import (
 )
 from processor.namespaces import ACTOR_ID, SESSION_ID
 from processor.settings import Settings
+from processor.text import without_half_characters
 
 if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client
 
-# AgentCore's largest window is 50 messages and 50 more of history, each of 100,000 characters: 57 MiB if all are escaped.
+# AgentCore's largest window is 50 messages and 50 of history, each of 100,000 characters: 57 MiB if all are escaped.
 MAX_PAYLOAD_BYTES = 64 * 2**20
 MAX_ITEMS = 10_000
 
@@ -123,7 +124,10 @@ def _check_memory(memory_id: str, settings: Settings) -> None:
 
 def _decode(data: bytes) -> Payload:
     try:
-        payload = msgspec.json.decode(data, type=Payload, strict=False)
+        try:
+            payload = msgspec.json.decode(data, type=Payload, strict=False)
+        except msgspec.DecodeError:  # only now, since it copies the payload
+            payload = msgspec.json.decode(without_half_characters(data), type=Payload, strict=False)
     except RecursionError:
         raise LimitExceeded("the payload is nested too deeply; up to 500 levels are always read") from None
     except msgspec.DecodeError as error:
@@ -142,7 +146,7 @@ def _window(payload: Payload, job_id: str, data: bytes) -> Window:
         raise InvalidPayload("actorId is not one that AgentCore accepts")
     if payload.session_id and not SESSION_ID.fullmatch(payload.session_id):
         raise InvalidPayload("sessionId is not one that AgentCore accepts")
-    end = _milliseconds(payload.ending_timestamp)
+    end = milliseconds(payload.ending_timestamp)
     cut = re.search(r"/(\d{13})_[^/]*$", job_id[-200:])
     identity = hashlib.sha256(job_id.encode())
     identity.update(data)
@@ -150,7 +154,7 @@ def _window(payload: Payload, job_id: str, data: bytes) -> Window:
         job=identity.hexdigest()[:32],
         actor=payload.actor_id,
         session=payload.session_id or "",
-        start=min(_milliseconds(payload.starting_timestamp or end), end),
+        start=min(milliseconds(payload.starting_timestamp or end), end),
         end=end,
         cut=int(cut[1]) if cut else 0,
         items=payload.current_context,
@@ -158,6 +162,6 @@ def _window(payload: Payload, job_id: str, data: bytes) -> Window:
     )
 
 
-def _milliseconds(timestamp: float) -> int:
+def milliseconds(timestamp: float) -> int:
     """AgentCore's docs show seconds and its deliveries milliseconds. 1e11 is 1973 in one and 5138 in the other."""
     return round(timestamp if timestamp > 1e11 else timestamp * 1000)

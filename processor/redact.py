@@ -21,7 +21,7 @@ _VENDORS = (
 _LONGEST_VENDOR_TOKEN = 256
 
 _PRIVATE_KEY = re.compile(
-    r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY[A-Z ]{0,6}-----(?:.*?-----END [A-Z0-9 ]{1,50}-----|.*)", re.S
+    r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY[A-Z ]{0,6}-----(?:.*?-----END [A-Z0-9 ]{1,50}-----|.*)", re.DOTALL
 )
 _NAME = r"(?:pass(?:word|wd|phrase|code)|pwd|secret|token|credentials?|(?:api|access|private|account|license)[ _-]?key)"
 _VALUE = r"""(?P<value>"[^"\n]{1,200}"|'[^'\n]{1,200}'|`[^`\n]{1,200}`|[^\s"'`]++)"""

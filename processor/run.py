@@ -85,7 +85,7 @@ class Run:
                 continue
             ids = self._replay(create, draft).ids if create.records else create.ids
             own = {ids[name]: to for name, to in create.destinations.items() if name in ids and to.actor == draft.actor}
-            draft.read({to.topic for to in own.values()})
+            draft.read(sorted({to.topic for to in own.values()}))
             for record_id, to in own.items():
                 if record_id not in draft.topics[to.topic].records:
                     draft.note(to.topic, record_id, to.published)

@@ -62,19 +62,20 @@ class RecordStore:
 
     def listed(self, namespace: str, *, and_below: bool = False) -> Iterator[Stored]:
         """Lags writes by minutes, both ways."""
-        where: Any = {"namespacePath" if and_below else "namespace": namespace}
+        where = _where(namespace, and_below)
         paginator = self._client.get_paginator("list_memory_records")
         for page in paginator.paginate(memoryId=self._memory_id, PaginationConfig={"PageSize": BATCH}, **where):
             yield from map(_stored, page["memoryRecordSummaries"])
 
-    def search(self, path: str, query: str, limit: int) -> list[Stored]:
-        reply = self._client.retrieve_memory_records(
+    def search(self, namespace: str, query: str, limit: int, *, and_below: bool = False) -> list[Stored]:
+        """Best first."""
+        pages = self._client.get_paginator("retrieve_memory_records").paginate(
             memoryId=self._memory_id,
-            namespacePath=path,
             searchCriteria={"searchQuery": query, "topK": limit},
-            maxResults=limit,
+            PaginationConfig={"PageSize": limit, "MaxItems": limit},
+            **_where(namespace, and_below),
         )
-        return [_stored(summary) for summary in reply["memoryRecordSummaries"]]
+        return [_stored(summary) for page in pages for summary in page["memoryRecordSummaries"]]
 
     def _write(self, call: Callable[..., Any], bodies: list[dict[str, Any]]) -> Outcome:
         outcome = Outcome(set(), {})
@@ -104,6 +105,10 @@ class RecordStore:
                 outcome.gone.add(id_)
         except AWS_ERRORS as error:
             outcome.failed[id_] = error
+
+
+def _where(namespace: str, and_below: bool) -> Any:
+    return {"namespacePath" if and_below else "namespace": namespace}
 
 
 def _stored(summary: Mapping[str, Any]) -> Stored:

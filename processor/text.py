@@ -7,6 +7,12 @@ import unicodedata
 import msgspec
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+_ESCAPE = re.compile(rb"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)")
+
+
+def without_half_characters(json: bytes) -> bytes:
+    """A client that cuts text in the middle of an emoji leaves an escape that strict JSON readers refuse."""
+    return _ESCAPE.sub(lambda escape: rb"\ufffd" if escape[1] else escape[0], json)
 
 
 def tidy(text: str) -> str:

@@ -26,7 +26,7 @@ Handler = Callable[[Request], Response]
 
 
 @functools.cache
-def _moto(service: str) -> Handler:
+def moto_service(service: str) -> Handler:
     app = create_backend_app(service)  # type: ignore[arg-type]
     return lambda request: Response.from_app(app, request.environ, buffered=True)
 
@@ -47,7 +47,7 @@ class _Server(ThreadedWSGIServer):
 
 class Gateway:
     def __init__(self, faults: Faults, control: Handler) -> None:
-        self.services: dict[str, Handler] = {service: _moto(service) for service in IN_MOTO}
+        self.services: dict[str, Handler] = {service: moto_service(service) for service in IN_MOTO}
         """By signing name."""
         self.lock = threading.RLock()
         """One request at a time: under threads, moto's DynamoDB loses conditional writes."""

@@ -1,6 +1,7 @@
 """The sandbox: builds what a Pulumi program registered, and moves messages through it."""
 
 import contextlib
+import functools
 import json
 import threading
 import time
@@ -16,6 +17,7 @@ from werkzeug import Request, Response
 from sandbox.agentcore import SERVICE, AgentCore
 from sandbox.agentcore.triggers import Job
 from sandbox.clock import movable_clock
+from sandbox.cloudwatch import queue_ages
 from sandbox.credentials import isolated, new_session, sandbox_variables
 from sandbox.deployment import Deployment, run_program
 from sandbox.faults import Faults
@@ -66,6 +68,7 @@ class Sandbox:
             self.outputs = self.deployment.outputs | {"endpoint": self.endpoint}
             self.variables = sandbox_variables(self.endpoint, self.region)
             self.gateway.services[SERVICE] = self.agentcore
+            self.gateway.services["monitoring"] = functools.partial(queue_ages, self.region)
             provision(self.deployment, self.client, self.region)
             self._start_functions(cleanup)
             self._cleanup = cleanup.pop_all()

@@ -63,7 +63,7 @@ def _problems(value: Any, shape: Any, path: str) -> Iterator[str]:
     size = len(value) if isinstance(value, str | list | dict) else value
     if ("min" in rules and size < rules["min"]) or ("max" in rules and size > rules["max"]):
         yield f"{path} has size {size}; the allowed range is {rules.get('min', 0)} to {rules.get('max', 'any')}"
-    elif "pattern" in rules and not re.fullmatch(rules["pattern"], value, re.A):
+    elif "pattern" in rules and not re.fullmatch(rules["pattern"], value, re.ASCII):
         yield f"{path} must match {rules['pattern']}"
     elif "enum" in rules and value not in rules["enum"]:
         yield f"{path} must be one of {', '.join(rules['enum'])}"

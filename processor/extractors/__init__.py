@@ -6,6 +6,7 @@ from pathlib import Path
 from processor.findings import Extractor
 
 BUILT_IN = ("rules", "bedrock")
+DEFAULT_MODEL = "us.anthropic.claude-haiku-4-5-20251001-v1:0"
 
 
 def load_extractor(name: str, model_id: str, vocabulary_file: Path | None = None) -> Extractor:

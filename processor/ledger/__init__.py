@@ -6,7 +6,6 @@ from processor.ledger.jobs import Jobs
 from processor.ledger.table import Table
 from processor.ledger.topics import Topics
 
-
 __all__ = ["Ledger", "Table"]
 
 

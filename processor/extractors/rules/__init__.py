@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from processor.conversation import Conversation, Turn
 from processor.extractors.rules.clauses import Grammar, is_asserted
 from processor.extractors.rules.edges import Edges
+from processor.extractors.rules.reader import Reader
 from processor.extractors.rules.replies import spelled_out
 from processor.extractors.rules.sentences import Sentence, asks_for_a_task, sentences
-from processor.extractors.rules.reader import Reader
 from processor.extractors.rules.statement import Reading, Withdrawal
 from processor.extractors.rules.tokens import Phrase
 from processor.extractors.vocabulary import Vocabulary
@@ -66,7 +66,7 @@ class Rules:
             return [CandidateMemory(key=key, value=sentence.text, quote=sentence.quote, turn=reader.turn)]
         clauses = list(self._grammar.clauses(sentence))
         readings = [reading for clause in clauses for reading in reader.read(clause, sentence.quote)]
-        if reader.beside_a_task and not re.search(r"\w-\w", sentence.text) or not is_asserted(sentence.text):
+        if (reader.beside_a_task and not re.search(r"\w-\w", sentence.text)) or not is_asserted(sentence.text):
             return [*readings]
         edges = list(self._edges.read(sentence.text, sentence.quote, reader.turn))
         stated = any(isinstance(reading, CandidateMemory) for reading in readings)

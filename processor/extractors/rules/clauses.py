@@ -35,7 +35,7 @@ class Clause:
 
 
 def _words(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern.replace(" ", r"\s").replace("\n", ""), re.I)
+    return re.compile(pattern.replace(" ", r"\s").replace("\n", ""), re.IGNORECASE)
 
 
 _DOUBT = _words(
@@ -163,7 +163,7 @@ class Grammar:
         self._boundary = re.compile(
             rf"; |(?<!\d): | [-–—] |—|,? (?:but|and|so) (?=(?:{starts}|{verbs}|no|\w+ing(?= \w+ names))\b)"
             rf"|, (?=(?:{starts}|{verbs})\b)|, but | (?=never [a-z]+ )(?<!\bi )(?<!we )(?<!you )(?<!to )(?<!should )(?<!must )",
-            re.I,
+            re.IGNORECASE,
         )
 
     def clauses(self, sentence: Sentence) -> Iterator[Clause]:

@@ -9,14 +9,88 @@ from processor.extractors.rules.tokens import Phrase
 from processor.extractors.vocabulary import Vocabulary, singular
 from processor.findings import SPEAKER, GraphEdge, Retraction
 
-_DETERMINERS = frozenset("the a an our my its their each every all this these single".split())
-_FUNCTION_WORDS = _DETERMINERS | frozenset(
-    """and or but to from in on at of for with by via into as that which when where while since because if then so it they
-    we i you is are was were be has have can will also now not no longer still only using after before through""".split()
+_DETERMINERS = frozenset(
+    ["the", "a", "an", "our", "my", "its", "their", "each", "every", "all", "this", "these", "single"]
 )
-_BEFORE_A_VERB = frozenset("also now still then only always that which can will does is are to first , just".split())
+_FUNCTION_WORDS = _DETERMINERS | frozenset(
+    [
+        "and",
+        "or",
+        "but",
+        "to",
+        "from",
+        "in",
+        "on",
+        "at",
+        "of",
+        "for",
+        "with",
+        "by",
+        "via",
+        "into",
+        "as",
+        "that",
+        "which",
+        "when",
+        "where",
+        "while",
+        "since",
+        "because",
+        "if",
+        "then",
+        "so",
+        "it",
+        "they",
+        "we",
+        "i",
+        "you",
+        "is",
+        "are",
+        "was",
+        "were",
+        "be",
+        "has",
+        "have",
+        "can",
+        "will",
+        "also",
+        "now",
+        "not",
+        "no",
+        "longer",
+        "still",
+        "only",
+        "using",
+        "after",
+        "before",
+        "through",
+    ]
+)
+_BEFORE_A_VERB = frozenset(
+    [
+        "also",
+        "now",
+        "still",
+        "then",
+        "only",
+        "always",
+        "that",
+        "which",
+        "can",
+        "will",
+        "does",
+        "is",
+        "are",
+        "to",
+        "first",
+        ",",
+        "just",
+    ]
+)
 _DENIALS = frozenset({"not", "no", "longer", "never", "doesn't", "don't", "stopped"})
-_UNSURE = frozenset("should would could might must if whether let's make want need needs please".split())
+_UNSURE = frozenset(
+    ["should", "would", "could", "might", "must", "if", "whether", "let's", "make", "want", "need", "needs", "please"]
+)
 _IRREGULAR = {"feed": "fed", "send": "sent", "write": "written", "get": "getting", "run": "running"}
 _PERSONAL = frozenset({"works_on", "owns"})
 _REACH = 8
@@ -63,10 +137,8 @@ class Edges:
             if any(thing.first <= place <= thing.last for thing in things.values()):
                 continue
             start = place - 1
-            while (
-                phrase.word(start) in _BEFORE_A_VERB | _DENIALS
-                or phrase.word(start).endswith("ly")
-                and start not in ends
+            while phrase.word(start) in _BEFORE_A_VERB | _DENIALS or (
+                phrase.word(start).endswith("ly") and start not in ends
             ):
                 start -= 1
             between = {phrase.word(other) for other in range(start + 1, place)}
@@ -146,7 +218,7 @@ class Edges:
         known = {
             p
             for m in phrase.mentions
-            if m.meaning.kind == "technology" or m.meaning.group.startswith("stack.") and m.meaning.kind == "value"
+            if m.meaning.kind == "technology" or (m.meaning.group.startswith("stack.") and m.meaning.kind == "value")
             for p in m.places
         }
         place = 0

@@ -8,9 +8,28 @@ from processor.extractors.rules.tokens import Phrase
 from processor.extractors.vocabulary import singular
 from processor.findings import FIRM
 
-_POINTS_BACK = frozenset("this that it these those them here above below following such how what way you your".split())
-_ANSWERS_FOLLOW = frozenset("as with in on at by to via".split())
-_COMPLEMENTS = _ANSWERS_FOLLOW | frozenset("for into from before after when unless if".split())
+_POINTS_BACK = frozenset(
+    [
+        "this",
+        "that",
+        "it",
+        "these",
+        "those",
+        "them",
+        "here",
+        "above",
+        "below",
+        "following",
+        "such",
+        "how",
+        "what",
+        "way",
+        "you",
+        "your",
+    ]
+)
+_ANSWERS_FOLLOW = frozenset(["as", "with", "in", "on", "at", "by", "to", "via"])
+_COMPLEMENTS = _ANSWERS_FOLLOW | frozenset(["for", "into", "from", "before", "after", "when", "unless", "if"])
 _KEY_WORDS = 6
 
 

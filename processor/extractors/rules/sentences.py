@@ -21,7 +21,7 @@ _TASK = re.compile(
     r"|^(?:how to|you are an?)\b"
     r"|(?:^|[.!:] )(?:please )?(?:write|create|build|make|generate|implement|design|develop|give|show|code|fix|refactor"
     r"|convert|rewrite|translate|debug|solve) (?:me|an?|the|this|my|code|some)\b",
-    re.M,
+    re.MULTILINE,
 )
 
 

@@ -13,7 +13,21 @@ from processor.findings import FIRM, TENTATIVE, CandidateMemory, Retraction
 from processor.text import slug
 
 USE_VERBS = frozenset(
-    "use add include apply adopt follow utilize utilise incorporate implement put stick choose".split()
+    [
+        "use",
+        "add",
+        "include",
+        "apply",
+        "adopt",
+        "follow",
+        "utilize",
+        "utilise",
+        "incorporate",
+        "implement",
+        "put",
+        "stick",
+        "choose",
+    ]
 )
 VERSION = re.compile(r"v?\d+(?:\.[\dx]+)*\+?")
 _CODE = re.compile(r"^[^@]*\w_\w|\.\w{2,3}$|\w\(")

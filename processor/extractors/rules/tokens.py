@@ -11,7 +11,7 @@ _TOKEN = re.compile(
     r"""`(?P<code>[^`]{1,80})`|(?<!\w)['"“‘](?P<quoted>[^'"“”‘’]{1,60})['"”’](?!\w)"""
     r"|[@./-]{0,2}\w(?:[\w@+#]|[./'-](?=\w))*|[^\w\s]"
 )
-_NUMBERS = dict(zip("one two three four five six seven eight".split(), "12345678", strict=True))
+_NUMBERS = dict(zip(["one", "two", "three", "four", "five", "six", "seven", "eight"], "12345678", strict=True))
 _LEADS_TO_A_NAME = frozenset({"use", "using", "for", "in", "prefer"})
 _LONGEST_PHRASE = 4
 

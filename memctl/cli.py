@@ -1,0 +1,61 @@
+"""The command line's entry point: its commands, and one clear line for each way of failing."""
+
+import sys
+
+import typer
+from botocore import exceptions as aws
+
+from memctl.commands import forgetting, local, memory, operate, scoring
+from memctl.console import tell
+from memctl.errors import Failure
+from processor.errors import ProcessorError, code_of, explain
+
+_COMMANDS = {
+    "On this machine": (local.demo, local.run, local.sandbox, local.advance, scoring.evaluate, local.init),
+    "An actor's memory": (memory.recall, memory.list_, memory.why, memory.report, forgetting.forget),
+    "A stack's health": (operate.verify, operate.status, operate.redrive, operate.reconcile),
+}
+_BAD_CREDENTIALS = (
+    "ExpiredToken",
+    "UnrecognizedClient",
+    "InvalidClientTokenId",
+    "InvalidAccessKeyId",
+    "InvalidSignature",
+)
+
+app = typer.Typer(
+    help="Long-term memory for agents on Amazon Bedrock AgentCore. Start with: memctl demo",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # they would print local variables, and so conversation text
+)
+for panel, commands in _COMMANDS.items():
+    for command in commands:
+        name = {"evaluate": "eval", "list_": "list"}.get(command.__name__)
+        app.command(name, rich_help_panel=panel)(command)
+
+
+def main() -> None:
+    try:
+        app(prog_name="memctl")
+    except (Failure, ProcessorError, aws.BotoCoreError, aws.ClientError, OSError) as error:
+        for line in _explained(error).splitlines():
+            tell(f"memctl: {line}", "red")
+        sys.exit(error.status if isinstance(error, Failure) else 1)
+
+
+def _explained(error: Exception) -> str:
+    if isinstance(error, aws.NoCredentialsError | aws.PartialCredentialsError):
+        return "there are no AWS credentials; set AWS_PROFILE, or sign in with `aws sso login`"
+    if isinstance(error, aws.EndpointConnectionError):
+        host = "/".join(str(error.kwargs["endpoint_url"]).split("/")[:3])
+        return f"nothing answers at {host}; {'start `memctl sandbox`' if host.startswith('http:') else 'check the network'}"
+    if isinstance(error, aws.ClientError):
+        code, call = code_of(error), error.operation_name
+        if code.startswith(_BAD_CREDENTIALS):
+            return f"AWS does not accept these credentials ({code}); sign in again"
+        if "AccessDenied" in code or code == "403":
+            return f"access to {call} is denied; attach the stack's operatorPolicyArn, or for recall its agentPolicyArn"
+        if "NotFound" in code or "NoSuch" in code or "NonExistent" in code:
+            return f"{call} cannot find the stack's resource; check the account, and that the outputs are current"
+    return explain(error) if isinstance(error, ProcessorError) else str(error)

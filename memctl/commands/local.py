@@ -1,0 +1,140 @@
+"""Commands that need no AWS account. They import the sandbox only when they run."""
+
+import json
+import signal
+import threading
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.progress import track
+
+from memctl import console
+from memctl.commands.options import Json, OutputsFile, connect
+from memctl.console import say, tell
+from memctl.errors import BadInput, Failure
+from memctl.jsonl import read_lines
+from memctl.wording import count
+from sandbox.faults import FAULTS
+
+if TYPE_CHECKING:
+    from sandbox.local import Sandbox
+
+Config = Annotated[str, typer.Option("--stack", help="Whose config to use: Pulumi.<stack>.yaml.")]
+Settings = Annotated[list[str] | None, typer.Option("--set", help="Override a config key, such as messageTrigger=4.")]
+Faults = Annotated[str, typer.Option(help=f"Faults to turn on, with commas between: all, {', '.join(FAULTS)}.")]
+Seed = Annotated[int, typer.Option(help="Decides when faults strike.")]
+LONG_FILE = 200
+
+
+def demo(stack: Config = "dev", settings: Settings = None) -> None:
+    """Watch a conversation become memory.
+
+    Example: memctl demo --set messageTrigger=4
+    """
+    from memctl.demo import show
+    from memctl.launch import launched
+
+    with launched(stack, settings or ()) as local:
+        show(local)
+        _check(local)
+
+
+def run(
+    file: Annotated[Path, typer.Argument(help="One JSON message a line; - is standard input.", allow_dash=True)],
+    as_json: Json = False,
+    stack: Config = "dev",
+    settings: Settings = None,
+    faults: Faults = "",
+    seed: Seed = 0,
+) -> None:
+    """Play your own conversations through the sandbox, and print the records that they leave.
+
+    Example: echo '{"text": "Use tabs for Go."}' | memctl run - --json
+    """
+    from memctl import transcript
+    from memctl.launch import launched
+
+    messages = transcript.in_order(read_lines(file, transcript.read_message), time.time())
+    with launched(stack, settings or (), faults, seed) as local:
+        played = transcript.play(local, messages)
+        for _ in track(played, "Playing", len(messages), console=console.err, disable=len(messages) < LONG_FILE):
+            pass
+        found = local.records()
+        if as_json:
+            console.print_json(found)
+        elif found:
+            rows = ((record["namespace"], *console.memory_cells(record["content"])) for record in found)
+            console.print_table(["Namespace", "Memory", "Applies to", "Confidence"], rows)
+        tell(f"{count(len(messages), 'message')} left {count(len(found), 'record')}.")
+        _check(local)
+
+
+def sandbox(
+    as_json: Json = False,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="On 127.0.0.1; 0 takes a free one.")] = 0,
+    stack: Config = "dev",
+    settings: Settings = None,
+    faults: Faults = "",
+    seed: Seed = 0,
+) -> None:
+    """Keep a sandbox running for your own agent. Its memory ends with it.
+
+    Example: memctl sandbox --json > outputs.json
+    """
+    from memctl.launch import launched
+
+    stop = threading.Event()
+    with launched(stack, settings or (), faults, seed, port=port, real_time=True) as local:
+        for name in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(name, lambda *_: stop.set())
+        if as_json:
+            console.print_json([local.outputs])
+        else:
+            for name_, value in (local.variables | {"MEMORY_ID": local.outputs["memoryId"]}).items():
+                say(f"export {name_}={value}")
+        tell(f"Listening at {local.endpoint}; Ctrl-C stops it. The four managed strategies run only on AWS.")
+        tell("A session is processed when a trigger fires, or at once after `memctl advance`.")
+        local.on_job = lambda job: tell(f"{job.trigger} fired for {job.payload['actorId']}")
+        local.on_log = lambda line: tell(line) if '"_aws"' not in line else None
+        while not stop.wait(0.1):
+            local.advance()
+
+
+def advance(
+    seconds: Annotated[
+        float | None, typer.Argument(min=0, max=31_536_000, help="Without it, until all is processed.")
+    ] = None,
+    outputs: OutputsFile = None,
+) -> None:
+    """Move a running sandbox's clock, so that idle sessions are processed now.
+
+    Example: memctl advance --outputs outputs.json
+    """
+    if not outputs or not (stack := connect(None, outputs)).outputs.endpoint:
+        raise BadInput(
+            "only a sandbox's clock can be moved; give --outputs the file that `memctl sandbox --json` wrote"
+        )
+    stack.settle() if seconds is None else stack.wait(seconds)
+
+
+def init(
+    folder: Annotated[Path, typer.Argument(help="Where the project goes.")],
+    wheel: Annotated[Path | None, typer.Option(help="Depend on this wheel, not on where memctl came from.")] = None,
+) -> None:
+    """Write a Pulumi project that is ready for `pulumi up`.
+
+    Example: memctl init my-memory
+    """
+    from memctl.scaffold import write_project
+
+    say(f"Wrote {', '.join(write_project(folder, wheel))} in {folder}.")
+    say("There, try `memctl demo`. To deploy: `uv sync`, `pulumi stack init dev`, `pulumi up`.")
+
+
+def _check(local: "Sandbox") -> None:
+    if dead := local.dead_letters():
+        failures = (json.loads(line) for line in local.logs if '"cause"' in line)
+        causes = dict.fromkeys(failure["cause"] for failure in failures)
+        raise Failure("\n".join([f"{count(dead, 'job')} ended in the dead-letter queue:", *list(causes)[:10]]))

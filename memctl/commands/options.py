@@ -1,0 +1,43 @@
+"""Arguments that several commands share."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from memctl.errors import BadInput, Failure
+from memctl.holdings import Holdings
+from memctl.stack import Stack
+
+Actor = Annotated[str, typer.Argument(help="The actor's id.", show_default=False)]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
+StackName = Annotated[str | None, typer.Option("--stack", help="Ask the Pulumi CLI for this stack's outputs.")]
+OutputsFile = Annotated[
+    Path | None, typer.Option("--outputs", envvar="MEMCTL_OUTPUTS", help="Read a stack's or a sandbox's outputs here.")
+]
+
+
+def connect(name: str | None, outputs: Path | None) -> Stack:
+    if name and outputs:
+        raise BadInput(f"both --stack {name} and --outputs (or MEMCTL_OUTPUTS) name a stack; give one")
+    return Stack.from_file(outputs) if outputs else Stack.from_pulumi(name)
+
+
+def pairs(texts: Sequence[str] | None) -> dict[str, list[str]]:
+    """`languages=Python,Go`, any number of times."""
+    found: dict[str, list[str]] = {}
+    for text in texts or ():
+        name, _, given = text.partition("=")
+        if not (name.strip() and (values := list(filter(None, map(str.strip, given.split(",")))))):
+            raise BadInput(f"{text!r} is not a scope; write it like languages=Python")
+        found.setdefault(name.strip(), []).extend(values)
+    return found
+
+
+def require_known(holdings: Holdings) -> None:
+    """For when nothing was found: a mistyped id must not look like an empty memory."""
+    if not (
+        holdings.sessions() or holdings.stack.backend.ledger.actors.exists(holdings.actor) or holdings.everything()
+    ):
+        raise Failure(f"{holdings.stack.outputs.memory_id} knows no actor {holdings.actor}; check the id and the stack")

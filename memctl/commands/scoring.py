@@ -1,0 +1,123 @@
+"""`memctl eval`."""
+
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import Annotated, Any
+
+import boto3
+import msgspec
+import typer
+from botocore.exceptions import NoCredentialsError
+from rich.progress import track
+
+from memctl import console, evaluation
+from memctl.commands.options import Json
+from memctl.errors import BadInput, Failure
+from memctl.jsonl import read_lines
+from processor.errors import ProcessorError, explain
+from processor.extractors import BUILT_IN, DEFAULT_MODEL, load_extractor
+from processor.findings import Extractor
+
+OWN_CASES = Path(__file__).parent.parent / "cases.jsonl"
+
+
+def evaluate(
+    files: Annotated[list[Path] | None, typer.Argument(help="Labelled cases. Without any, the project's own.")] = None,
+    extractor: Annotated[
+        str, typer.Option(help="rules, bedrock (with your credentials) or module:callable.")
+    ] = "rules",
+    model: Annotated[str, typer.Option(help="The model of the bedrock extractor.")] = DEFAULT_MODEL,
+    vocabulary: Annotated[Path | None, typer.Option(help="A TOML file that extends the vocabulary.")] = None,
+    min_confidence: Annotated[int, typer.Option(min=1, max=100, help="The threshold, in percent.")] = 70,
+    ids_ending: Annotated[str, typer.Option(help="Only the cases whose id ends in this.")] = "",
+    failures: Annotated[bool, typer.Option("--failures", help="Show the cases that fail.")] = False,
+    check: Annotated[bool, typer.Option("--check", help="Exit with status 1 if any case fails.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Score an extractor on labelled cases, with the real merge rules.
+
+    Example: memctl eval my-cases.jsonl --failures
+    """
+    sets = {file: read_lines(file, evaluation.read_case) for file in files or [OWN_CASES]}
+    extract, metrics = _extractor(extractor, model, vocabulary), Counter[str]()
+    scores, failed = [], []
+    for file, cases in sets.items():
+        if not (chosen := [case for case in cases if case.id.endswith(ids_ending)]):
+            raise BadInput(f"{file} has no cases" + (f" whose id ends in {ids_ending}" if ids_ending else ""))
+        bar = track(chosen, file.name, console=console.err, transient=True, disable=not console.err.is_terminal)
+        results = [_judge(case, extract, min_confidence / 100, metrics) for case in bar]
+        scores.append((file.name, evaluation.tally(results)))
+        failed += [result for result in results if not result.passed]
+    tokens = {
+        "calls": metrics["ModelCalls"],
+        "input_tokens": metrics["ModelInputTokens"],
+        "output_tokens": metrics["ModelOutputTokens"],
+    }
+    if as_json:
+        console.print_json({"kind": "failure"} | _failure(result) for result in failed if failures)
+        console.print_json(
+            {"kind": "score", "file": name} | {m: {"count": n, "of": of} for m, (n, of) in tally.items()}
+            for name, tally in scores
+        )
+        console.print_json([{"kind": "model"} | tokens] if tokens["calls"] else [])
+    else:
+        for result in failed if failures else ():
+            _show(result)
+        console.print_rows(
+            [
+                {"file": name} | {m: f"{n}/{of} ({n / of:.0%})" if of else "-" for m, (n, of) in tally.items()}
+                for name, tally in scores
+            ]
+        )
+        if tokens["calls"]:
+            console.say("{calls:,} model calls, {input_tokens:,} tokens in and {output_tokens:,} out".format(**tokens))
+    raise typer.Exit(int(check and bool(failed)))
+
+
+def _extractor(name: str, model: str, vocabulary: Path | None) -> Extractor:
+    if name not in BUILT_IN and ":" not in name:
+        raise BadInput(f"the extractor is {name!r}; it must be rules, bedrock or module:callable")
+    if name == "bedrock" and not boto3.Session().get_credentials():
+        raise NoCredentialsError
+    sys.path.insert(0, str(Path.cwd()))  # as for the Pulumi program
+    try:
+        extractor = load_extractor(name, model, vocabulary)
+    except (ImportError, AttributeError, OSError, ValueError) as error:
+        raise BadInput(f"{vocabulary if vocabulary and name in BUILT_IN else name} cannot be used: {error}") from None
+    if not callable(extractor):
+        raise BadInput(f"{name} is not callable; name a function that takes a Conversation")
+    return extractor
+
+
+def _judge(case: evaluation.Case, extractor: Extractor, threshold: float, metrics: Counter[str]) -> evaluation.Result:
+    try:
+        return evaluation.judge(case, extractor, threshold, metrics)
+    except ProcessorError as error:  # not a miss, which would make a broken extractor look careful
+        raise Failure(f"case {case.id} could not be scored: {explain(error)}") from None
+
+
+def _failure(result: evaluation.Result) -> dict[str, Any]:
+    missed = msgspec.to_builtins(result.missed)
+    return {
+        "id": result.case.id,
+        "missed": missed,
+        "stale": result.stale,
+        "false_store": result.false_store,
+        "records": result.records,
+    }
+
+
+def _show(result: evaluation.Result) -> None:
+    console.say(result.case.id, "bold")
+    for wanted in result.missed:
+        console.say(
+            f"missed: {' & '.join(wanted.all_of) or f'{wanted.source} {wanted.relationship} {wanted.target}'}", "red"
+        )
+    for terms in result.stale:
+        console.say(f"stale: {' & '.join(terms)}", "red")
+    if result.false_store or result.case.count not in (None, len(result.records)):
+        console.say(f"expected {result.case.count or 0} records, found {len(result.records)}", "red")
+    for content in result.records:
+        console.say(f"stored: {evaluation.words(content)}")
+    console.say("")

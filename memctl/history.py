@@ -1,0 +1,77 @@
+"""The ledger's account of a key or an edge: what stands, what it replaced, and the words behind each."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+import msgspec
+
+from memctl.errors import Failure
+from memctl.stack import Stack
+from memctl.wording import moment, visible
+from processor import records, scope, truth
+from processor.ledger.topics import Topic
+from processor.observations import Observation
+from processor.text import slug
+
+Status = Literal["current", "replaced", "waiting", "retraction"]
+
+
+class Entry(msgspec.Struct, kw_only=True):
+    time: str
+    session: str
+    status: Status
+    value: str
+    applies_when: dict[str, list[str]]
+    quote: str
+
+
+class Story(msgspec.Struct, kw_only=True):
+    key: str
+    current: list[dict[str, Any]]
+    """The contents of its records."""
+    history: list[Entry]
+    """Oldest first."""
+
+
+def stories(stack: Stack, actor: str) -> dict[str, Story]:
+    """By topic id, in the order of their keys."""
+    topics = stack.backend.ledger.topics.read_all(actor)
+    told = {id_: _story(topic, stack.outputs.min_confidence) for id_, topic in topics.items() if topic.observations}
+    return dict(sorted(told.items(), key=lambda item: item[1].key))
+
+
+def matching(known: Mapping[str, Story], words: str, *, exactly: bool = False) -> dict[str, Story]:
+    """The key that is these words, or else all that hold each of them."""
+    if (same := {id_: story for id_, story in known.items() if slug(story.key) == slug(words)}) or exactly:
+        return same
+    return {id_: story for id_, story in known.items() if all(slug(word) in slug(story.key) for word in words.split())}
+
+
+def no_such_key(known: Mapping[str, Story], actor: str, words: str) -> Failure:
+    near = [story.key for story in (matching(known, words) or known).values()]
+    some = "; ".join(near[:5]) + ("; and more" if len(near) > 5 else "")
+    return Failure(f"{actor} has no memory {visible(words)!r}" + (f"; there are: {some}" if near else ""))
+
+
+def _story(topic: Topic, threshold: float) -> Story:
+    standing = truth.answers(topic.observations, threshold)
+    current = {seen for answer in standing for seen in answer.evidence}
+    timeline = truth.timeline(topic.observations)
+    last_firm = {
+        scope.identity(s.cell): n for n, s in enumerate(timeline) if s.ends or s in current or s.confidence >= threshold
+    }
+
+    def status(number: int, seen: Observation) -> Status:
+        if seen.ends or seen in current:
+            return "retraction" if seen.ends else "current"
+        return "waiting" if number > last_firm.get(scope.identity(seen.cell), -1) else "replaced"
+
+    together: dict[tuple[int, str, Status, str, str], list[scope.Cell]] = {}
+    for number, seen in enumerate(timeline):
+        together.setdefault((seen.at, seen.session, status(number, seen), seen.value, seen.quote), []).append(seen.cell)
+    history = [
+        Entry(time=moment(at), session=session, status=state, value=value, applies_when=applies_when, quote=quote)
+        for (at, session, state, value, quote), cells in together.items()
+        for applies_when in scope.combine(set(cells))
+    ]
+    return Story(key=timeline[-1].key, current=list(map(records.content, standing)), history=history)
