@@ -69,7 +69,8 @@ class AgentMemory(pulumi.ComponentResource):
         """All that an agent and memctl need. Export them under these names."""
         config, graph = self.site.config, self.graph
         namespaces = {strategy.name: strategy.namespace for strategy in self.managed}
-        namespaces |= {REFLECTIONS: s.reflection_namespace for s in reversed(self.managed) if s.reflection_namespace}
+        if reflections := next(filter(None, (strategy.reflection_namespace for strategy in self.managed)), None):
+            namespaces[REFLECTIONS] = reflections
         namespaces |= {name: config.namespace(name) for name in (PROCESSOR, EDGES)}
         outputs: dict[str, pulumi.Input[object]] = {
             "region": self.site.region,

@@ -145,7 +145,8 @@ def _runtime_python() -> str | None:
     found = _uv("python", "find", "--no-project", f"cpython@{PYTHON}")
     if found.returncode:
         pulumi.log.warn(
-            f"no Python {PYTHON} here, so the bundle has no bytecode and starts slower; run `uv python install {PYTHON}`"
+            f"no Python {PYTHON} here, so the bundle has no bytecode and starts slower; run `uv python "
+            f"install {PYTHON}`"
         )
     return found.stdout.strip() or None
 

@@ -38,7 +38,10 @@ def providers(config: Mapping[str, Any]) -> Iterator[str]:
     for setting in ("region", "profile"):
         classic, native = config.get(f"aws:{setting}"), config.get(f"aws-native:{setting}")
         if classic != native:
-            yield f"aws:{setting} is {classic or 'not set'} and aws-native:{setting} is {native or 'not set'}; set both to the same {setting}"
+            yield (
+                f"aws:{setting} is {classic or 'not set'} and aws-native:{setting} is {native or 'not set'}; "
+                f"set both to the same {setting}"
+            )
 
 
 def in_region(values: Mapping[str, Any], region: str, default_model: str) -> Iterator[str]:
@@ -97,7 +100,9 @@ def _namespaces(config: "MemoryConfig") -> Iterator[str]:
         per_session = "{sessionId}" in strategies.NAMESPACES.get(name, "")
         ours = name in (PROCESSOR, EDGES)
         if not _NAMESPACE.fullmatch(template):
-            yield f"namespaces.{name} is {template!r}; write it like /team/{{actorId}}/, with both slashes and the actor"
+            yield (
+                f"namespaces.{name} is {template!r}; write it like /team/{{actorId}}/, with both slashes and the actor"
+            )
         elif per_session and "{sessionId}" not in template:
             yield f"namespaces.{name} is {template!r}; it needs {{sessionId}}/ after the actor"
         elif ours and template.count("{") > 1:
@@ -107,7 +112,10 @@ def _namespaces(config: "MemoryConfig") -> Iterator[str]:
         for other, root in roots.items():
             nested = root.startswith(roots[name]) or roots[name].startswith(root)
             if other != name and nested and not root == roots[name] != root.replace("{memoryStrategyId}", ""):
-                yield f"namespaces.{name} starts with {roots[name]} and {other} with {root}; an actor id with a slash could reach from one into the other, so give each its own start"
+                yield (
+                    f"namespaces.{name} starts with {roots[name]} and {other} with {root}; an actor id with a "
+                    "slash could reach from one into the other, so give each its own start"
+                )
 
 
 def _extractor(config: "MemoryConfig") -> Iterator[str]:

@@ -29,7 +29,7 @@ def statements(stack: "AgentMemory", access: Access) -> list[Statement]:
             ]
             return [*_write_memory(stack), *erase]
         case Access.OPERATE:
-            pairs = [stack.delivery, *([stack.graph] if stack.graph else [])]
+            pairs = [pair for pair in (stack.delivery, stack.graph) if pair]
             return [
                 *_write_memory(stack),
                 allow(can.RETRY_EXTRACTIONS, memory),

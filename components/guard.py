@@ -11,7 +11,7 @@ class _Shape(NamedTuple):
 
 
 def losses(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, str]:
-    """What would be lost, by the name that allows it. The arguments are the Memory's inputs, as the engine holds them."""
+    """What would be lost, by the name that allows it. The arguments are the Memory's inputs in the engine."""
     lost = {}
     after = _strategies(new)
     for name, was in _strategies(old).items():

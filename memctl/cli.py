@@ -49,7 +49,8 @@ def _explained(error: Exception) -> str:
         return "there are no AWS credentials; set AWS_PROFILE, or sign in with `aws sso login`"
     if isinstance(error, aws.EndpointConnectionError):
         host = "/".join(str(error.kwargs["endpoint_url"]).split("/")[:3])
-        return f"nothing answers at {host}; {'start `memctl sandbox`' if host.startswith('http:') else 'check the network'}"
+        fix = "start `memctl sandbox`" if host.startswith("http:") else "check the network"
+        return f"nothing answers at {host}; {fix}"
     if isinstance(error, aws.ClientError):
         code, call = code_of(error), error.operation_name
         if code.startswith(_BAD_CREDENTIALS):

@@ -42,7 +42,7 @@ def covers(wide: Cell, narrow: Cell) -> bool:
 
 def combine(group: Iterable[Cell]) -> list[dict[str, list[str]]]:
     """Few scopes that together mean exactly these cells, so that none is implied which was never said."""
-    boxes = [{name: (value,) for name, value in cell} for cell in sorted(group)]
+    boxes: list[dict[str, tuple[str, ...]]] = [{name: (value,) for name, value in cell} for cell in sorted(group)]
     for axis in sorted({name for box in boxes for name in box}):
         merged: dict[object, dict[str, tuple[str, ...]]] = {}
         for box in boxes:

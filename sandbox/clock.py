@@ -12,7 +12,9 @@ import time_machine
 @contextlib.contextmanager
 def movable_clock(*, running: bool) -> Iterator[Callable[[float], None]]:
     """Yields the function that moves it forward. Unless `running`, nothing else does."""
-    with time_machine.travel(time.time(), tick=running) as traveller:
+    with (
+        time_machine.travel(time.time(), tick=running) as traveller,
         # botocore's waits between retries pass on this clock too, so that faults cost no real time.
-        with mock.patch("botocore.endpoint.time", types.SimpleNamespace(sleep=traveller.shift)):
-            yield traveller.shift
+        mock.patch("botocore.endpoint.time", types.SimpleNamespace(sleep=traveller.shift)),
+    ):
+        yield traveller.shift

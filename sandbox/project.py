@@ -40,7 +40,7 @@ class Project:
             key: entry.get("value", entry.get("default")) if isinstance(entry, dict) else entry
             for key, entry in self._config("Pulumi.yaml").items()
         }
-        name, values = self.name, {}
+        name, values = self.name, dict[str, object]()
         for source in (declared, self._config(f"Pulumi.{stack}.yaml"), overrides or {}):
             values |= {key if ":" in key else f"{name}:{key}": value for key, value in source.items()}
         return {key: _text(value) for key, value in values.items() if value is not None}

@@ -61,9 +61,8 @@ def status(as_json: Json = False, stack: StackName = None, outputs: OutputsFile 
     for kind, rows in parts.items():
         console.out.print(f"\n{count(len(rows), kind.replace('_', ' '))}", style="bold")
         for row in rows:
-            say(
-                f"{row['cause']} ({', '.join(f'{name} {value}' for name, value in row.items() if value and name != 'cause')})"
-            )
+            details = ", ".join(f"{name} {value}" for name, value in row.items() if value and name != "cause")
+            say(f"{row['cause']} ({details})")
     if any(parts.values()):
         tell("Once the cause is fixed, `memctl redrive` retries them.")
     return None

@@ -23,7 +23,7 @@ class Events:
     def create_event(self, params: Json) -> Json:
         if params.get("clientToken") in self._by_token:
             return {"event": self._by_token[params["clientToken"]]}
-        event = {"branch": {"name": "main"}} | {name: params[name] for name in _KEPT if name in params}
+        event: Json = {"branch": {"name": "main"}} | {name: params[name] for name in _KEPT if name in params}
         event["eventId"] = f"{max(int(params['eventTimestamp'] * 1000), 0):019}#{next(self._serial):08x}"
         self._actors[params["actorId"]].setdefault(params.get("sessionId", ""), {})[event["eventId"]] = event
         if "clientToken" in params:
@@ -83,4 +83,4 @@ def _has(event: Json, rule: Json) -> bool:
     value = event.get("metadata", {}).get(rule["left"]["metadataKey"])
     if rule["operator"] == "EQUALS_TO":
         return bool(value and value == rule.get("right", {}).get("metadataValue"))
-    return (value is not None) == (rule["operator"] == "EXISTS")
+    return (value is not None) is (rule["operator"] == "EXISTS")

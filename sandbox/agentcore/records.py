@@ -186,7 +186,7 @@ def _as_read(record: Json) -> Json:
 def _passes(record: Json, rule: Json) -> bool:
     held = record["metadata"].get(rule["left"]["metadataKey"])
     if rule["operator"] not in _COMPARISONS:
-        return (held is not None) == (rule["operator"] == "EXISTS")
+        return (held is not None) is (rule["operator"] == "EXISTS")
     if not (wanted := rule.get("right", {}).get("metadataValue")):
         raise invalid(f"{rule['operator']} needs a value on the right")
     try:

@@ -9,88 +9,18 @@ from processor.extractors.rules.tokens import Phrase
 from processor.extractors.vocabulary import Vocabulary, singular
 from processor.findings import SPEAKER, GraphEdge, Retraction
 
-_DETERMINERS = frozenset(
-    ["the", "a", "an", "our", "my", "its", "their", "each", "every", "all", "this", "these", "single"]
-)
+_DETERMINERS = frozenset("the a an our my its their each every all this these single".split())
 _FUNCTION_WORDS = _DETERMINERS | frozenset(
-    [
-        "and",
-        "or",
-        "but",
-        "to",
-        "from",
-        "in",
-        "on",
-        "at",
-        "of",
-        "for",
-        "with",
-        "by",
-        "via",
-        "into",
-        "as",
-        "that",
-        "which",
-        "when",
-        "where",
-        "while",
-        "since",
-        "because",
-        "if",
-        "then",
-        "so",
-        "it",
-        "they",
-        "we",
-        "i",
-        "you",
-        "is",
-        "are",
-        "was",
-        "were",
-        "be",
-        "has",
-        "have",
-        "can",
-        "will",
-        "also",
-        "now",
-        "not",
-        "no",
-        "longer",
-        "still",
-        "only",
-        "using",
-        "after",
-        "before",
-        "through",
-    ]
+    (
+        "and or but to from in on at of for with by via into as that which when where while since "
+        "because if then so "
+        "it they we i you is are was were be has have can will also now not no longer still only using "
+        "after before through"
+    ).split()
 )
-_BEFORE_A_VERB = frozenset(
-    [
-        "also",
-        "now",
-        "still",
-        "then",
-        "only",
-        "always",
-        "that",
-        "which",
-        "can",
-        "will",
-        "does",
-        "is",
-        "are",
-        "to",
-        "first",
-        ",",
-        "just",
-    ]
-)
+_BEFORE_A_VERB = frozenset("also now still then only always that which can will does is are to first , just".split())
 _DENIALS = frozenset({"not", "no", "longer", "never", "doesn't", "don't", "stopped"})
-_UNSURE = frozenset(
-    ["should", "would", "could", "might", "must", "if", "whether", "let's", "make", "want", "need", "needs", "please"]
-)
+_UNSURE = frozenset("should would could might must if whether let's make want need needs please".split())
 _IRREGULAR = {"feed": "fed", "send": "sent", "write": "written", "get": "getting", "run": "running"}
 _PERSONAL = frozenset({"works_on", "owns"})
 _REACH = 8
@@ -175,11 +105,9 @@ class Edges:
             ]
             for source, target in pairs:
                 personal = source.name == SPEAKER
-                if source.name != target.name and (source.technical or target.technical or personal):
-                    if not personal or (
-                        verb.relationship in _PERSONAL and (target.technical or phrase.word(place + 2) != "the")
-                    ):
-                        yield source, verb.relationship, target
+                own = verb.relationship in _PERSONAL and (target.technical or phrase.word(place + 2) != "the")
+                if source.name != target.name and (own if personal else source.technical or target.technical):
+                    yield source, verb.relationship, target
             if targets:
                 return
 
@@ -191,7 +119,7 @@ class Edges:
             if phrase.word(stop) != preposition:
                 return []
             place = stop + 1
-        targets = []
+        targets: list[_Thing] = []
         while True:
             while place not in things and phrase.word(place) in _DETERMINERS | {"both"}:
                 place += 1

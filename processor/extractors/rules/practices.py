@@ -8,28 +8,9 @@ from processor.extractors.rules.tokens import Phrase
 from processor.extractors.vocabulary import singular
 from processor.findings import FIRM
 
-_POINTS_BACK = frozenset(
-    [
-        "this",
-        "that",
-        "it",
-        "these",
-        "those",
-        "them",
-        "here",
-        "above",
-        "below",
-        "following",
-        "such",
-        "how",
-        "what",
-        "way",
-        "you",
-        "your",
-    ]
-)
-_ANSWERS_FOLLOW = frozenset(["as", "with", "in", "on", "at", "by", "to", "via"])
-_COMPLEMENTS = _ANSWERS_FOLLOW | frozenset(["for", "into", "from", "before", "after", "when", "unless", "if"])
+_POINTS_BACK = frozenset("this that it these those them here above below following such how what way you your".split())
+_ANSWERS_FOLLOW = frozenset("as with in on at by to via".split())
+_COMPLEMENTS = _ANSWERS_FOLLOW | frozenset("for into from before after when unless if".split())
 _KEY_WORDS = 6
 
 
@@ -72,7 +53,7 @@ def described(statement: Statement) -> Iterator[Reading]:
 
 
 def question_of(statement: Statement, phrase: Phrase) -> Question:
-    """The question of "use zod for validation" is `use.validation`; of "tag releases with a date", `practice.tag.release.with`."""
+    """So "use zod for validation" answers `use.validation`; "tag releases with a date", `practice.tag.release.with`."""
     scoped, size, verb = statement.scope_words(phrase), len(phrase.tokens), phrase.word(0)
     cut = next((place for place in range(1, size) if place not in scoped and phrase.word(place) in _COMPLEMENTS), size)
     head, tail = statement.content(phrase, scoped, range(cut)), statement.content(phrase, scoped, range(cut, size))

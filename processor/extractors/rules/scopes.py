@@ -12,22 +12,7 @@ _JOINS = frozenset({",", "and", "or", "/", "&"})
 _PROJECTS = frozenset({"repo", "repository", "project", "service", "app", "codebase", "monorepo"})
 _AFTER_A_LANGUAGE = frozenset({"code", "files", "projects", "scripts", "repos"})
 _PRODUCING = frozenset(
-    [
-        "write",
-        "answer",
-        "reply",
-        "respond",
-        "log",
-        "format",
-        "return",
-        "give",
-        "show",
-        "store",
-        "keep",
-        "present",
-        "implement",
-        "define",
-    ]
+    "write answer reply respond log format return give show store keep present implement define".split()
 )
 """After these, "in Python" is the answer and not the scope: "write scripts in Python"."""
 

@@ -16,7 +16,8 @@ _QUESTION = re.compile(
 )
 _POLITE_ORDER = re.compile(r"(?i)^(?:(?:can|could|would|will) you (?:please )?)(?=always|never|stop)|, (?:ok|okay)\?$")
 _TASK = re.compile(
-    r"(?i)\b(?:(?:can|could) you (?!always|never|stop)|how (?:do|can|would|should) (?:i|you|we)\b|help me\b|i(?:'m| am) trying\b"
+    r"(?i)\b(?:(?:can|could) you (?!always|never|stop)|how (?:do|can|would|should) (?:i|you|we)\b|help me\b"
+    r"|i(?:'m| am) trying\b"
     r"|i (?:need|want) (?:an?|to (?:write|build|create|make))\b|act as an?\b)"
     r"|^(?:how to|you are an?)\b"
     r"|(?:^|[.!:] )(?:please )?(?:write|create|build|make|generate|implement|design|develop|give|show|code|fix|refactor"

@@ -13,21 +13,7 @@ from processor.findings import FIRM, TENTATIVE, CandidateMemory, Retraction
 from processor.text import slug
 
 USE_VERBS = frozenset(
-    [
-        "use",
-        "add",
-        "include",
-        "apply",
-        "adopt",
-        "follow",
-        "utilize",
-        "utilise",
-        "incorporate",
-        "implement",
-        "put",
-        "stick",
-        "choose",
-    ]
+    "use add include apply adopt follow utilize utilise incorporate implement put stick choose".split()
 )
 VERSION = re.compile(r"v?\d+(?:\.[\dx]+)*\+?")
 _CODE = re.compile(r"^[^@]*\w_\w|\.\w{2,3}$|\w\(")
@@ -87,7 +73,7 @@ class Statement:
         if clause.lasting:
             return FIRM
         if clause.mood == "habit":
-            passing = self.beside_a_task and re.match(r"(?i)\W*i\b", self.quote)
+            passing = self.beside_a_task and bool(re.match(r"(?i)\W*i\b", self.quote))
         elif clause.mood == "taste":
             passing = self.beside_a_task or (
                 verb != "use" and verb in self.vocabulary.orders and not self.speaks_of_all()

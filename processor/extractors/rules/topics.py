@@ -15,7 +15,7 @@ _AS_WELL = re.compile(r"(?i)\b(?:also use|as well\W*$|too\W*$)")
 
 
 def known_things(statement: Statement) -> list[CandidateMemory | Retraction]:
-    """Reads "tabs for Go and spaces for Python" as a piece for each thing named. A piece with no scope shares the next."""
+    """Reads "tabs for Go and spaces for Python" as a piece for each thing. A piece with no scope shares the next."""
     pieces = _pieces(statement)
     scopes = [statement.scope(piece, anywhere=True) for piece in pieces]
     merged: dict[object, CandidateMemory | Retraction] = {}
@@ -35,7 +35,7 @@ def known_things(statement: Statement) -> list[CandidateMemory | Retraction]:
 
 
 def values_in(statement: Statement, phrase: Phrase) -> list[Mention]:
-    """Topic values that stand alone. In "Terraform Cloud" or "spaces around operators" the word means something else."""
+    """Topic values that stand alone, as those in "Terraform Cloud" and "spaces around operators" do not."""
     found = []
     starts = {mention.first for mention in phrase.mentions}
     explained = statement.scope_words(phrase, anywhere=True).union(*(mention.places for mention in phrase.mentions))
