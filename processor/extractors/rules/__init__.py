@@ -10,6 +10,7 @@ from processor.extractors.rules.edges import Edges
 from processor.extractors.rules.reader import Reader
 from processor.extractors.rules.replies import spelled_out
 from processor.extractors.rules.sentences import Sentence, asks_for_a_task, sentences
+from processor.extractors.rules.stacks import described_stack
 from processor.extractors.rules.statement import Reading, Withdrawal
 from processor.extractors.rules.tokens import Phrase
 from processor.extractors.vocabulary import Vocabulary
@@ -50,15 +51,19 @@ class Rules:
         reader = Reader(self._vocabulary, turn.index, asks_for_a_task(turn.text))
         previous = ""
         for number, sentence in enumerate(sentences(turn.text)):
-            found = self._sentence(sentence._replace(text=_resolved(sentence.text, previous)), reader)
-            if not found and not number and (reply := spelled_out(sentence.text, assistant)):
-                found = self._sentence(sentence._replace(text=reply), reader)
-                if reply.startswith("I prefer") and not Phrase.read(f"use {sentence.text}", self._vocabulary).of(
-                    "value"
-                ):
-                    found = []
+            found = [] if number else self._reply(sentence, assistant, reader)
+            found = found or self._sentence(sentence._replace(text=_resolved(sentence.text, previous)), reader)
             previous = sentence.text
             yield from ((sentence.quote, reading) for reading in found)
+
+    def _reply(self, sentence: Sentence, assistant: str, reader: Reader) -> list[Reading | GraphEdge]:
+        """A short answer counts if it is a yes, or nothing but a known choice."""
+        if not (reply := spelled_out(sentence.text, assistant)):
+            return []
+        choices = Phrase.read(f"use {sentence.text}", self._vocabulary).of("value")
+        if reply.startswith("I prefer") and not any(choice.first == 1 for choice in choices):
+            return []
+        return self._sentence(sentence._replace(text=reply), reader)
 
     def _sentence(self, sentence: Sentence, reader: Reader) -> list[Reading | GraphEdge]:
         if _JAPANESE_ORDER.search(sentence.text):
@@ -69,11 +74,16 @@ class Rules:
         if (reader.beside_a_task and not re.search(r"\w-\w", sentence.text)) or not is_asserted(sentence.text):
             return [*readings]
         edges = list(self._edges.read(sentence.text, sentence.quote, reader.turn))
-        stated = any(isinstance(reading, CandidateMemory) for reading in readings)
-        return [
-            *readings,
-            *(e for e in edges if not (stated and isinstance(e, GraphEdge) and e.relationship in ("uses", "runs_on"))),
-        ]
+        if not (readings or edges or reader.beside_a_task):
+            return [*described_stack(sentence.text, self._vocabulary, sentence.quote, reader.turn)]
+        # "The billing service uses X" is a fact if the vocabulary knows X, and otherwise an edge.
+        usage = [edge for edge in edges if isinstance(edge, GraphEdge) and edge.relationship in ("uses", "runs_on")]
+        stated = [reading for reading in readings if isinstance(reading, CandidateMemory)]
+        if usage and all(
+            memory.category == "fact" and memory.key.startswith(("use.", "practice.")) for memory in stated
+        ):
+            return [*(reading for reading in readings if not stated), *edges]
+        return [*readings, *(edge for edge in edges if edge not in usage)]
 
 
 def _resolved(sentence: str, previous: str) -> str:

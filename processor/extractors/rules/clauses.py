@@ -31,6 +31,8 @@ class Clause:
     """The X of "our X is Y"."""
     listed: bool = False
     """An item in a list of rules, which needs no verb."""
+    changes: bool = False
+    """Said as a move from one thing to another, which people also say of teams and cities."""
     rejected: str = ""
     """What it replaces: the X of "instead of X"."""
 
@@ -51,7 +53,8 @@ class Grammar:
 
     def clauses(self, sentence: Sentence) -> Iterator[Clause]:
         """What frames an early clause carries over to those after it."""
-        text, lasting = patterns.LASTING.subn("", sentence.text)
+        text, lasting = patterns.LASTING.subn("", patterns.DATED.sub("", sentence.text))
+        text = patterns.GAPPED.sub(r"\1; \4 \2 ", re.sub(r"(?i)(?<=changed my mind):", ",", text))
         if patterns.PASSING.search(text) and not lasting:
             return
         text, everywhere = patterns.EVERYWHERE.subn("", text)
@@ -79,14 +82,18 @@ class Grammar:
                 carried = replace(carried, mood="preference", lasting=True, listed=True, setting=f"for {part}")
             else:
                 carried = replace(carried, lasting=clause.lasting and (carried.lasting or not clause.negated))
-                given_up = clause.mood == "habit" and clause.negated and re.search(r"(?i)\bany ?more\b", sentence.text)
+                was_own = clause.mood in ("habit", "preference") and clause.negated
+                given_up = was_own and re.search(r"(?i)\bany ?more\b", sentence.text)
                 yield replace(clause, mood="retraction") if given_up else clause
 
     def _parts(self, text: str) -> Iterator[str]:
         for part in self._boundary.split(text):
-            lead, comma, rest = part.strip(" ,").partition(", ")
+            lead, comma, rest = patterns.UNPUNCTUATED_SETTING.sub(r"\1, ", part.strip(" ,")).partition(", ")
             while (
-                comma and patterns.SETTING.match(lead) and rest[:1].islower() and not rest.startswith(("and ", "or "))
+                comma
+                and patterns.SETTING.match(lead)
+                and (rest[:1].islower() or rest.startswith(("I ", "I'")))
+                and not rest.startswith(("and ", "or "))
             ):
                 yield lead
                 lead, comma, rest = rest.partition(", ")
@@ -107,13 +114,7 @@ class Grammar:
         if plain := self._plain_form(verb.lower()):
             text, nominal = f"{plain} {rest}", False
         clause = self._reworded(replace(clause, body=f"use {text}" if nominal else text), bool(plain))
-        body = (
-            patterns.REASON.sub("", clause.body)
-            .removesuffix(" now")
-            .removesuffix(" please")
-            .removesuffix(" instead")
-            .strip(" ,:")
-        )
+        body = patterns.COURTESY.sub("", patterns.REASON.sub("", clause.body)).strip(" ,:")
         if old := patterns.REJECTED.search(body):
             return replace(clause, body=body[: old.start()] + body[old.end() :], rejected=old["old"])
         return replace(clause, body=body)
@@ -121,11 +122,24 @@ class Grammar:
     def _reworded(self, clause: Clause, starts_with_order: bool) -> Clause:
         """Brings the many ways to say that something is in use to one: "use X"."""
         text, mood = clause.body, clause.mood
-        if mood != "none" and (change := patterns.CHANGE.match(text)):
-            purpose = f" for {change['what']}" if change["what"] else ""
+        commanded = mood == "none" and (
+            starts_with_order or text.lower().startswith(("go ", "back ", "revert ", "change "))
+        )
+        if (mood != "none" or commanded) and (change := patterns.CHANGE.match(text)):
+            what, new = change["what"] or "", text[change.end() :]
+            upgraded = what.lower().startswith(("the ", "our ")) and mood == "habit" and new[-1:].isdigit()
             return replace(
-                clause, body=f"use {text[change.end() :]}{purpose}", rejected=change["old"] or "", lasting=True
+                clause,
+                mood="order" if commanded else mood,
+                body=f"use {new} for {what}" if what and not upgraded else f"use {new}",
+                owner=what if upgraded else "",
+                rejected=change["old"] or "",
+                lasting=clause.lasting or not commanded,
+                changes=True,
             )
+        if mood == "habit" and (swap := patterns.REPLACED.match(text)):
+            old = swap["old"] or swap["dropped"]
+            return replace(clause, body=f"use {text[swap.end() :]}", rejected=old, lasting=True, changes=True)
         if (
             mood in ("habit", "order")
             and (uses := patterns.IN_USE.match(text))

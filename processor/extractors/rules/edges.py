@@ -1,5 +1,6 @@
 """Relationships: a named thing, a verb from the vocabulary, and another named thing."""
 
+import itertools
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -9,20 +10,44 @@ from processor.extractors.rules.tokens import Phrase
 from processor.extractors.vocabulary import Vocabulary, singular
 from processor.findings import SPEAKER, GraphEdge, Retraction
 
-_DETERMINERS = frozenset("the a an our my its their each every all this these single".split())
+_DETERMINERS = frozenset(
+    "the a an our my its their each every all this these single multiple several many two three".split()
+)
 _FUNCTION_WORDS = _DETERMINERS | frozenset(
     (
         "and or but to from in on at of for with by via into as that which when where while since "
         "because if then so "
         "it they we i you is are was were be has have can will also now not no longer still only using "
-        "after before through"
+        "after before through over against about between per without instead rather behind under than there"
     ).split()
 )
-_BEFORE_A_VERB = frozenset("also now still then only always that which can will does is are to first , just".split())
+_BEFORE_A_VERB = frozenset(
+    "also now still then only always that which can will does is are be to first , just need needs".split()
+)
 _DENIALS = frozenset({"not", "no", "longer", "never", "doesn't", "don't", "stopped"})
-_UNSURE = frozenset("should would could might must if whether let's make want need needs please".split())
-_IRREGULAR = {"feed": "fed", "send": "sent", "write": "written", "get": "getting", "run": "running"}
+_UNSURE = frozenset("should would could might must whether let's make want please".split())
+_IRREGULAR = {
+    "feed": "fed",
+    "send": "sent",
+    "write": "written",
+    "get": "getting",
+    "run": "running",
+    "read": "read",
+    "put": "put",
+    "ship": "shipped",
+    "log": "logged",
+    "wrap": "wrapped",
+    "keep": "kept",
+}
+_PEOPLE = frozenset(
+    (
+        "user customer developer engineer manager member owner author reviewer visitor teacher mentor "
+        "leader partner "
+        "other order number error matter answer year hour"
+    ).split()
+)
 _PERSONAL = frozenset({"works_on", "owns"})
+_ONLY_MACHINES = frozenset({"sends_to", "reads_from", "writes_to", "publishes_to", "subscribes_to", "connects_to"})
 _REACH = 8
 """How many words may stand between a verb and its preposition."""
 
@@ -38,6 +63,23 @@ class _Thing(NamedTuple):
 class _Verb(NamedTuple):
     relationship: str
     preposition: str
+
+
+def _is_plausible(source: _Thing, verb: _Verb, target: _Thing, after_the: bool) -> bool:
+    if source.name == SPEAKER:
+        return verb.relationship in _PERSONAL and (target.technical or not after_the)
+    doers = all(_is_a_doer(thing.name) for thing in (source, target))
+    return source.technical or target.technical or (doers and verb.relationship in _ONLY_MACHINES)
+
+
+def _describes(phrase: Phrase, place: int, things: dict[int, _Thing]) -> bool:
+    """As "shared" does in "a shared Redis"."""
+    return phrase.word(place - 1) in _DETERMINERS and phrase.word(place).isalpha() and place + 1 in things
+
+
+def _is_a_doer(word: str) -> bool:
+    """Parts of systems are named for what they do: the ingester, the compactor."""
+    return bool(re.search(r"\w{3}[eo]rs?$", word)) and singular(word) not in _PEOPLE
 
 
 class Edges:
@@ -61,9 +103,11 @@ class Edges:
         things = {thing.first: thing for thing in self._things(phrase)}
         ends = {thing.last: thing for thing in things.values()}
         subjects: list[_Thing] = []
+        supposing = False
         for place, token in enumerate(phrase.tokens):
-            if token.word in _UNSURE:
+            if token.word in _UNSURE or (token.word == "if" and place):
                 return
+            supposing = token.word == "if" or (supposing and token.word != ",")
             if any(thing.first <= place <= thing.last for thing in things.values()):
                 continue
             start = place - 1
@@ -79,11 +123,13 @@ class Edges:
             ):
                 actors = self._listed_before(phrase, ends, start)
                 subjects = subjects if subjects and between & {"to", "that", "which"} else actors
+                defined = "that" in between and {phrase.word(actors[0].first - step) for step in (2, 3)} & {"is", "are"}
+                actors = subjects if defined or ("which" in between and not actors[0].technical) else actors
             elif phrase.word(start) in ("and", "it") or "," in between:
                 actors = subjects
             else:
                 continue
-            for source, relationship, target in self._links(phrase, place, actors, things):
+            for source, relationship, target in () if supposing else self._links(phrase, place, actors, things):
                 edge = GraphEdge(
                     source=source.name, relationship=relationship, target=target.name, quote=quote, turn=turn
                 )
@@ -93,22 +139,26 @@ class Edges:
         self, phrase: Phrase, place: int, subjects: list[_Thing], things: dict[int, _Thing]
     ) -> Iterator[tuple[_Thing, str, _Thing]]:
         word = phrase.word(place)
-        passive = word in self._participles and phrase.word(place - 1) in ("is", "are", "then", "also")
+        passive = word in self._participles and bool(
+            {phrase.word(place - 1), phrase.word(place - 2)} & {"is", "are", "be"}
+        )
         verbs = self._participles[word] if passive else self._verbs.get(word, [])
+        agents = self._targets(phrase, place, "by", things) if passive else []
         for verb in sorted(verbs, key=lambda verb: not verb.preposition):
-            backwards = passive and phrase.word(place + 1) == "by"
-            targets = self._targets(phrase, place, "by" if backwards else verb.preposition, things)
-            if passive and not backwards and not verb.preposition:
-                continue
-            pairs = [
-                (target, subject) if backwards else (subject, target) for subject in subjects for target in targets
-            ]
-            for source, target in pairs:
-                personal = source.name == SPEAKER
-                own = verb.relationship in _PERSONAL and (target.technical or phrase.word(place + 2) != "the")
-                if source.name != target.name and (own if personal else source.technical or target.technical):
+            sources, targets = subjects, self._targets(phrase, place, verb.preposition, things)
+            if passive and verb.preposition not in ("", "by"):  # "logs are shipped to Datadog by Vector"
+                sources = agents or [subject for subject in subjects if subject.technical]
+            elif passive and not verb.preposition:
+                sources, targets = agents, subjects
+            if (
+                verb.preposition == "to" and targets and (passive or word.endswith("s"))
+            ):  # "data is copied from Aurora to Redshift"
+                origins = self._targets(phrase, place, "from", things)
+                sources = [origin for origin in origins if origin.first < targets[0].first] or sources
+            for source, target in itertools.product(sources, targets):
+                if source.name != target.name and _is_plausible(source, verb, target, phrase.word(place + 2) == "the"):
                     yield source, verb.relationship, target
-            if targets:
+            if sources and targets:
                 return
 
     def _targets(self, phrase: Phrase, verb: int, preposition: str, things: dict[int, _Thing]) -> list[_Thing]:
@@ -121,7 +171,9 @@ class Edges:
             place = stop + 1
         targets: list[_Thing] = []
         while True:
-            while place not in things and phrase.word(place) in _DETERMINERS | {"both"}:
+            while place not in things and (
+                phrase.word(place) in _DETERMINERS | {"both"} or _describes(phrase, place, things)
+            ):
                 place += 1
             if place not in things or (targets and self._acts(phrase, things[place].last + 1)):
                 return targets
@@ -171,20 +223,20 @@ class Edges:
                 for n, token in enumerate(tokens, place)
             ]
             marked = [n for n, token in enumerate(tokens) if parts[n] or token.text[0].isupper()]
-            agent = (
-                len(tokens) == 1 and re.search(r"[eo]rs?$", tokens[0].word) and phrase.word(place - 1) in ("the", "")
-            )
-            if marked or agent:
-                words = [token.word for token in tokens[: max(marked, default=0) + 1]]
+            marked += [n for n, token in enumerate(tokens) if _is_a_doer(token.word) and (not n or n - 1 in marked)]
+            if marked:
+                words = [token.word for token in tokens[: max(marked) + 1]]
                 size = len(words)
                 if (
                     size > 1
-                    and words[-1] in self._vocabulary.components
+                    and singular(words[-1]) in self._vocabulary.components
+                    and place + size - 1 not in known
                     and (place + size - 2 in known or tokens[size - 2].is_identifier)
                 ):
                     words.pop()  # "the sqs-fifo queue" is sqs-fifo
                 if words[0] in ("amazon", "aws") and len(words) > 1:
                     words.pop(0)
+                size += size + 1 == len(tokens) and self._acts(phrase, end)  # "a CloudWatch alarm monitors"
                 yield _Thing("-".join(words)[:120], place, place + size - 1, any(parts))
             place = max(end, place + 1)
 
@@ -193,7 +245,11 @@ class Edges:
         if not word or not word[-1].isalnum() or word in _FUNCTION_WORDS | _DENIALS | _UNSURE or "'" in word:
             return False
         token = phrase.tokens[place]
+        if not token.is_name and word.endswith("s") and phrase.word(place + 1) in ("the", "a", "an", "each"):
+            return False  # a verb: "processes the records"
         if token.is_name or (place == 0 and word not in ("remember", "forget", "note")):
+            return True
+        if singular(word) in self._vocabulary.components and not self._acts(phrase, place) and continues:
             return True
         if word in self._vocabulary.components and (continues or self._acts(phrase, place + 1)):
             return True

@@ -23,7 +23,34 @@ PASSING = _words(
 LASTING = _words(
     r""" ?\b(?:from now on|from (?:here|this point|today) (?:on(?:wards?)?|forward)(?: out)?|(?:going
 |moving) forward|in (?:the )?future
-|by default|as a (?:general )?rule|henceforth|at all times|every time$|any ?more)\b"""
+|by default|as a (?:general )?rule|henceforth|at all times|every time$|any ?more|these days|nowadays|from now$
+|(?<=,\s)always$|(?<=,\s)always(?=,))\b"""
+)
+DATED = _words(
+    r",? ?\b(?:(?:as of |since )?last (?:week|month|year|quarter|sprint)|(?:an?|a few|\w+) (?:while|days?|weeks?"
+    r"|months?|years?) ago|lately)\b"
+)
+RECURRING = _words(
+    r"\b(?:unless|when(?:ever)? possible|where(?:ver)? possible|before (?:committing|pushing|merging|every|each|any))\b"
+)
+UNPUNCTUATED_SETTING = _words(
+    r"^((?:for|in|on) (?:[\w#+./-]+ ){0,3}?[\w#+./-]+) (?=(?:i|we|always|never|please|use)\b)"
+)
+GAPPED = _words(r"^(.{1,60}? ((?:is|are) \w+ (in|on|with)) [^,]{1,40}?),? and ((?:the|our) [\w-]+) \3 ")
+OWN_SYSTEM = _words(
+    r"""\b(?:our|we|(?:this|the|my) (?:project|repo|repository|codebase|stack|app|application|backend|frontend|api
+|site|platform))\b
+|^(?:it's|it is|this is) an? .{1,40} (?:project|app|application|codebase|repo|monorepo|service)\b|\b(?:most
+|majority|all) of\b"""
+)
+MADE_OF = _words(
+    r"""\b(?:(?:is|are) (?:\w+ )?(?:written|built|based|implemented|hosted|deployed|developed|backed|powered|stored
+|managed)
+|(?:is|it's|are|we're) (?:an?|mostly|mainly|all) |consists? of|we (?:build|host|deploy|develop|store|run))"""
+)
+NOT_SETTLED = _words(
+    r"""n't\b|\b(?:not|no|never|was|were|had|will|would|should|could|need|want|if|when|than|but|instead|from|old|legacy
+|fail\w*|error\w*|broken|slow|bug\w*|crash\w*|down|problem\w*|issue\w*|fan|you|your)\b"""
 )
 EVERYWHERE = _words(
     r",? ?\b(?:everywhere|across the board|(?:in|for|across) (?:all|every|any) (?:my |our )?(?:languages?|repos?)"
@@ -39,7 +66,7 @@ REJECTED = _words(r",? (?:instead of|rather than|over|(?<=, )not|and not) (?P<ol
 SETTING = _words(r"(?:for|in|on|when(?:ever)?|while|with|regarding|as for|every time|any time|before|after|if) ")
 _RULES = r"(?:convention|rule|standard|guideline|practice|preference|policy|style|stack|instruction|habit)s?"
 LISTS_RULES = _words(
-    rf"\b(?:(?:my|our|team|house|these|coding|project)(?: [\w#+-]+){{0,2}} {_RULES}|^{_RULES}|always|never"
+    rf"\b(?:(?:my|our|team|house|these|coding|project|tech)(?: [\w#+-]+){{0,2}} {_RULES}|^{_RULES}|always|never"
     r"|remember|i prefer)\b"
 )
 _OFTEN = (
@@ -48,9 +75,11 @@ _OFTEN = (
 )
 _WE = rf"(?:i|we|(?:my|our|the) team)(?:'ve| have| has|'re| are|'m| am|'ll| will)? {_OFTEN}"
 _ADOPTS = (
-    r"(?:switched|moved|migrated|upgraded|changed|transitioned|(?:switch|mov|migrat|transition)ing|switch|transition)"
+    r"(?:switched|moved|migrated|upgraded|changed|transitioned|(?:switch|mov|migrat|transition)ing|switch"
+    r"|transition|revert(?:ed)?|(?:go|going|gone|went)(?= back)|change(?= back)|^back)"
 )
-_USES = r"""(?:uses?|using|runs?(?: on)?|running(?: on)?|(?:rely|relies) on|chose|picked|adopted|went with
+_USES = r"""(?:uses?|using|runs?(?: on| in)?|running(?: on| in)?|(?:is|are) (?:now )?on(?= \S+ \d)|(?:rely
+|relies) on|chose|picked|adopted|went with
 |going with|settled on|(?:go|stick) with|stay on
 |standardi[sz]ed on|decided on|(?:is|are) (?:written|built|hosted|deployed|based|implemented) (?:in|on|with|to)
 |targets?)"""
@@ -62,7 +91,8 @@ _FRAME_PATTERNS: list[tuple[str, dict[str, object]]] = [
 |third(?:ly)?|lastly|finally
 |next|please|just|again|btw|fyi|however|instead|furthermore|moreover|like i said|as i said|by the way
 |for the record|note that|remember that
-|consistently|still|only|similarly|likewise)\b,? |no, |remember[,:] )""",
+|scratch that|on second thoughts?|correction|update(?=[,:])|consistently|still|only|similarly
+|likewise)\b,? |no, |(?:pls|plz) |remember[,:] )""",
         {},
     ),
     (
@@ -71,7 +101,8 @@ _FRAME_PATTERNS: list[tuple[str, dict[str, object]]] = [
         {"mood": "retraction"},
     ),
     (
-        rf"forget (?:about |that )?|{_WE}(?:no longer|stopped|quit|dropped|removed|retired|(?:moved"
+        rf"forget (?:about |that )?|{_WE}(?:no longer|stopped|quit|dropped(?!.* (?:for|in favou?r of) )|removed"
+        r"|retired|(?:moved"
         r"|migrated) (?:away from|off))(?: (?:care about|prefer|like|want|need))? ",
         {"mood": "retraction"},
     ),
@@ -105,10 +136,17 @@ _FRAME_PATTERNS: list[tuple[str, dict[str, object]]] = [
         r".{0,60}\bthe importance of (?=\w+ing\b)|(?:one|another|the)\b.{0,40} (?:i|we)\b.{0,50} is(?: to| that)? ",
         {"mood": "order"},
     ),
+    (r"(?:i(?:'ve| have)? )?changed my mind(?: about [^,:]+)?[,:]? ", {"mood": "preference", "lasting": True}),
+    (
+        r"(?:i|we)(?:'d| would) (?:rather|prefer) you (?:didn't|did not|not|don't) ",
+        {"mood": "order", "negated": True, "lasting": True},
+    ),
+    (r"you (?:can|may) (?=.* again$)", {"mood": "order", "lasting": True}),
+    (r"you (?:don't|do not) (?:need|have) to ", {"mood": "order", "negated": True}),
     (r"the (?:\w+ )?use of ", {"nominal": True}),
     (r"(?:you )?always,? ", {"lasting": True, "commands": True}),
-    (r"never(?: ever)? ", {"lasting": True, "negated": True, "commands": True}),
-    (r"(?:don't|do not|dont)(?: ever)? |not to ", {"negated": True, "commands": True}),
+    (r"never(?: ever)? |(?:don't|do not|dont) ever ", {"lasting": True, "negated": True, "commands": True}),
+    (r"(?:don't|do not|dont) |not to ", {"negated": True, "commands": True}),
     (r"(?:stop|quit|refrain from) (?=\w+ing\b)|no more ", {"negated": True, "lasting": True, "commands": True}),
     (r"(?:avoid|omit|skip|no|without) ", {"negated": True, "commands": True, "nominal": True}),
     (
@@ -129,6 +167,11 @@ FRAMES = [(_words(pattern), effect) for pattern, effect in _FRAME_PATTERNS]
 CHANGE = _words(
     rf"{_ADOPTS}(?: (?P<what>(?!from |to |over |back ).{{1,40}}?))??(?: from (?P<old>.+?))?(?: over| back)? to "
 )
+REPLACED = _words(
+    r"(?:replaced|swapped(?: out)?) (?P<old>.+?) (?:with|for|by) |(?:dropped|ditched) (?P<dropped>.+?) (?:for"
+    r"|in favou?r of) "
+)
+COURTESY = _words(r"(?:,? (?:now|please|pls|instead|again|thanks|thx|thank you))+$")
 OWNED = _words(
     r"(?!(?:you|they|it|that|there"
     rf"|this (?!\w+ \w+s\b))\b)(?P<owner>(?:[\w.-]+ ){{1,4}}?){_OFTEN}(?P<not>no longer |does(?: not|n't) )?{_USES} "

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from processor.extractors.rules.statement import USE_VERBS, VERSION, Reading, Statement
-from processor.extractors.rules.tokens import Phrase
+from processor.extractors.rules import patterns
+from processor.extractors.rules.statement import USE_VERBS, Reading, Statement
+from processor.extractors.rules.tokens import VERSION, Phrase
 from processor.extractors.vocabulary import singular
 from processor.findings import FIRM
 
@@ -12,6 +13,8 @@ _POINTS_BACK = frozenset("this that it these those them here above below followi
 _ANSWERS_FOLLOW = frozenset("as with in on at by to via".split())
 _COMPLEMENTS = _ANSWERS_FOLLOW | frozenset("for into from before after when unless if".split())
 _KEY_WORDS = 6
+_NAME_KEY = "communication.name"
+_KEEPING = frozenset("store keep manage track host deploy build run define".split())
 
 
 class Question(NamedTuple):
@@ -23,12 +26,14 @@ class Question(NamedTuple):
 def practice(statement: Statement) -> Iterator[Reading]:
     phrase, clause = statement.phrase, statement.clause
     verb, words = phrase.word(0), statement.content(phrase, statement.scope_words(phrase))
-    names_a_tool = verb == "use" and any(token.is_name for token in phrase.tokens[1:4])
+    names_a_tool = _names_a_tool(statement)
     if not words or not _is_instruction(statement, names_a_tool):
         return
     is_fact = clause.mood == "habit" and names_a_tool
-    confidence = statement.confidence(known=is_fact or bool(phrase.of("switch")) or statement.speaks_of_all())
     question, scope, value = question_of(statement, phrase), statement.scope(phrase), statement.wording(phrase)
+    general = statement.speaks_of_all() or bool(patterns.RECURRING.search(f"{clause.setting} {clause.body}"))
+    known = is_fact or general or bool(phrase.of("switch")) or question.key == _NAME_KEY
+    confidence = statement.confidence(known=known)
     prohibition = _key("avoid", words) if question.answer else question.key
     liking = clause.mood in ("preference", "taste") and verb not in statement.vocabulary.orders and not clause.listed
     if clause.negated:
@@ -62,7 +67,7 @@ def question_of(statement: Statement, phrase: Phrase) -> Question:
         statement.clause.mood in ("preference", "taste") and verb not in statement.vocabulary.orders
     )
     if verb in ("call", "address") and phrase.word(1) == "me":
-        return Question("communication.name", phrase.text[phrase.tokens[1].end :].strip())
+        return Question(_NAME_KEY, phrase.text[phrase.tokens[1].end :].strip())
     if head and tail and uses and link in ("for", "as", "to") and not phrase.of("scope", "elements"):
         return Question(_key("use", tail), phrase.text[: phrase.tokens[cut].start].removeprefix("use ").strip())
     if (
@@ -81,6 +86,18 @@ def question_of(statement: Statement, phrase: Phrase) -> Question:
     return Question(_key("practice", [word for word in words if word != number]), number)
 
 
+def _names_a_tool(statement: Statement) -> bool:
+    """As "use Zod" does, and "we keep our config in the infra-live repo"."""
+    phrase = statement.phrase
+    if phrase.word(0) == "use":
+        return any(token.is_name for token in phrase.tokens[1:4])
+    link = next((n for n, token in enumerate(phrase.tokens) if token.word in ("in", "with", "using", "via", "to")), 0)
+    ours = statement.clause.mood == "habit" and phrase.word(0) in _KEEPING and not statement.quote.startswith("I")
+    known = {place for mention in phrase.mentions if mention.meaning.kind == "technology" for place in mention.places}
+    tools = (n for n, token in enumerate(phrase.tokens) if token.is_identifier or token.literal or n in known)
+    return ours and link > 0 and any(link < place <= link + 2 for place in tools)
+
+
 def _is_instruction(statement: Statement, names_a_tool: bool) -> bool:
     phrase, clause, vocabulary = statement.phrase, statement.clause, statement.vocabulary
     verb = phrase.word(0)
@@ -96,6 +113,8 @@ def _is_instruction(statement: Statement, names_a_tool: bool) -> bool:
         return False
     if verb in vocabulary.social and not technical:
         return clause.lasting and verb in vocabulary.orders - {"be"} and phrase.word(1) not in _COMPLEMENTS
+    if clause.changes and not (names_a_tool and (technical or clause.rejected or " for " in clause.body)):
+        return names_a_tool and any(token.is_identifier or token.literal for token in phrase.tokens)
     if clause.owner:
         owner = Phrase.read(f". {clause.owner}", vocabulary).tokens[-1]
         return names_a_tool and (owner.is_name or owner.word in vocabulary.components | {"project", "repo", "codebase"})

@@ -10,7 +10,8 @@ from processor.extractors.rules.statement import Reading, Statement, Withdrawal
 from processor.extractors.rules.tokens import Phrase
 from processor.extractors.rules.topics import known_things, technologies_in, values_in
 from processor.extractors.vocabulary import Vocabulary
-from processor.findings import FIRM, CandidateMemory
+from processor.findings import FIRM, CandidateMemory, Retraction
+from processor.scope import Scope
 from processor.text import slug
 
 
@@ -20,14 +21,17 @@ class Reader:
     turn: int
     beside_a_task: bool
     _elements: list[str] = field(default_factory=list)
+    _refused: dict[tuple[str, str], Scope] = field(default_factory=dict)
 
     def read(self, clause: Clause, quote: str) -> list[Reading]:
         phrase, setting = Phrase.read(clause.body, self.vocabulary), Phrase.read(clause.setting, self.vocabulary)
         named = [mention.meaning.name for part in (setting, phrase) for mention in part.of("scope", "elements")]
         self._elements = named or self._elements
+        statement = Statement(self.vocabulary, clause, phrase, setting, quote, self.turn, self.beside_a_task)
+        if clause.mood == "none" and _needs_no_verb(statement):
+            return self.read(replace(clause, mood="order", body=f"use {clause.body}"), quote)
         if clause.mood == "none" or not phrase.tokens:
             return []
-        statement = Statement(self.vocabulary, clause, phrase, setting, quote, self.turn, self.beside_a_task)
         if clause.mood == "retraction":
             return list(_ended(statement, phrase, outright=True))
         if clause.subject:
@@ -35,10 +39,38 @@ class Reader:
         found: list[Reading] = (
             [*naming_rules(statement, self._elements)] or [*known_things(statement)] or [*practice(statement)]
         )
+        found = self._within_the_refused_scope(found, clause.negated, quote)
         if clause.rejected and any(isinstance(new, CandidateMemory) and new.confidence == FIRM for new in found):
             old = Phrase.read(f"use {clause.rejected}", self.vocabulary)
             return [*_ended(statement, old, outright=False), *found]
         return found
+
+    def _within_the_refused_scope(self, found: list[Reading], negated: bool, quote: str) -> list[Reading]:
+        """In "never use tabs in Python, I want four spaces", the spaces are for Python."""
+        if negated:
+            self._refused = {(quote, r.key): r.applies_when for r in found if isinstance(r, Retraction)}
+            return found
+        return [
+            replace(new, applies_when=self._refused.get((quote, new.key), {}))
+            if isinstance(new, CandidateMemory) and not (new.applies_when or new.everywhere)
+            else new
+            for new in found
+        ]
+
+
+def _needs_no_verb(statement: Statement) -> bool:
+    """Nothing but known choices, with something to show that they are meant: "tabs for Go", "tabs, not spaces"."""
+    phrase, clause = statement.phrase, statement.clause
+    explained = statement.scope_words(phrase, anywhere=True).union(*(mention.places for mention in phrase.mentions))
+    meant = (
+        clause.lasting
+        or clause.rejected
+        or statement.scope(phrase)
+        or any(m.first < m.last for m in phrase.of("about"))
+    )
+    choices = [m for m in phrase.of("value") if statement.vocabulary.topics[m.meaning.group].category != "fact"]
+    verbs = {"is", "are", "be", "it", "that", "this", "use", "used", "using"} & {token.word for token in phrase.tokens}
+    return bool(meant and choices) and not verbs and not statement.content(phrase, explained)
 
 
 def _subject(statement: Statement) -> list[Reading]:
@@ -59,9 +91,10 @@ def _ended(statement: Statement, what: Phrase, *, outright: bool) -> Iterator[Re
         key = f"stack.{slug(mention.meaning.name)}"
         found += [statement.retraction(key, scope), statement.retraction(f"{key}.version", scope)]
     words = statement.content(what, statement.scope_words(what))
-    if not found and 0 < len(words) <= 2:  # "my preference about quotes" names the question itself
-        keys = (m.meaning.group for m in what.of("about") if all(word[:5] in m.meaning.group for word in words))
-        found = [statement.retraction(key, scope) for key in keys]
+    topic = statement.content(what, statement.scope_words(what, anywhere=True))
+    if not found and 0 < len(topic) <= 2:  # "my preference about quotes" names the question itself
+        keys = (m.meaning.group for m in what.of("about") if all(word[:5] in m.meaning.group for word in topic))
+        found = [statement.retraction(key, scope | statement.scope(what, anywhere=True)) for key in keys]
     if not found and words:
         yield statement.retraction(question_of(statement, what).key, scope, None if outright else words[0])
         if not scope and (outright or any(token.is_name for token in what.tokens)):

@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from processor.extractors.rules.tokens import Phrase
-from processor.extractors.vocabulary import Vocabulary, singular
+from processor.extractors.vocabulary import Vocabulary, singular, squash
 
 _PREPOSITIONS = frozenset({"for", "in", "on", "within", "across", "when", "writing"})
 _BETWEEN = frozenset({"the", "all", "my", "our", "your", "any", "every", "of"})
@@ -64,10 +64,13 @@ def scope_in(phrase: Phrase, vocabulary: Vocabulary, *, anywhere: bool) -> Scope
 
 
 def project_of(owner: str, vocabulary: Vocabulary) -> dict[str, list[str]]:
-    """The scope of "the billing service uses X". "This project" names none."""
+    """The scope of "the billing service uses X". "This project" and "our CI" name none."""
     words = [
         word for word in owner.lower().split() if word not in vocabulary.filler and singular(word) not in _PROJECTS
     ]
+    for meaning in vocabulary.meanings(squash(" ".join(words))):
+        if meaning.kind == "about" or meaning.group == "contexts":
+            return {} if meaning.kind == "about" else {meaning.group: [meaning.name]}
     return {"projects": [" ".join(words)]} if words else {}
 
 

@@ -15,7 +15,7 @@ from processor.text import slug
 USE_VERBS = frozenset(
     "use add include apply adopt follow utilize utilise incorporate implement put stick choose".split()
 )
-VERSION = re.compile(r"v?\d+(?:\.[\dx]+)*\+?")
+_KIND_OF_WORK = re.compile(r"(?i)(?:for|in|on) .+ (?:work|projects|code|repos|tasks|stuff)$")
 _CODE = re.compile(r"^[^@]*\w_\w|\.\w{2,3}$|\w\(")
 
 Scope: TypeAlias = dict[str, list[str]]
@@ -53,6 +53,8 @@ class Statement:
 
     def scope(self, phrase: Phrase, *, anywhere: bool = False) -> Scope:
         setting = scope_in(self.setting, self.vocabulary, anywhere=anywhere).scope
+        if anywhere and not setting and _KIND_OF_WORK.match(self.setting.text) and (words := self.setting_words()):
+            setting = {"contexts": [" ".join(words)[:80]]}
         owner = project_of(self.clause.owner, self.vocabulary)
         return setting | owner | scope_in(phrase, self.vocabulary, anywhere=anywhere).scope
 

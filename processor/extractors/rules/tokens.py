@@ -11,6 +11,7 @@ _TOKEN = re.compile(
     r"""`(?P<code>[^`]{1,80})`|(?<!\w)['"“‘](?P<quoted>[^'"“”‘’]{1,60})['"”’](?!\w)"""
     r"|[@./-]{0,2}\w(?:[\w@+#]|[./'-](?=\w))*|[^\w\s]"
 )
+VERSION = re.compile(r"v?\d+(?:\.[\dx]+)*\+?")
 _NUMBERS = dict(zip(["one", "two", "three", "four", "five", "six", "seven", "eight"], "12345678", strict=True))
 _LEADS_TO_A_NAME = frozenset({"use", "using", "for", "in", "prefer"})
 _LONGEST_PHRASE = 4
@@ -70,6 +71,10 @@ class Phrase:
 
     def of(self, kind: str, group: str | None = None) -> list[Mention]:
         return [m for m in self.mentions if m.meaning.kind == kind and group in (None, m.meaning.group)]
+
+    def versioned(self, mention: Mention) -> str:
+        version = self.word(mention.last + 1)
+        return f"{mention.meaning.name} {version}" if VERSION.fullmatch(version) else mention.meaning.name
 
     def without(self, places: set[int]) -> str:
         kept, done = [], 0

@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from processor.extractors.rules.statement import USE_VERBS, VERSION, Scope, Statement
-from processor.extractors.rules.tokens import Mention, Phrase
+from processor.extractors.rules.statement import USE_VERBS, Scope, Statement
+from processor.extractors.rules.tokens import VERSION, Mention, Phrase
 from processor.findings import FIRM, CandidateMemory, Retraction
 from processor.redact import PLACEHOLDER
 from processor.text import slug
 
+_ALL_WORK = frozenset({"day-to-day", "daily", "everyday", "most"})
 _AS_WELL = re.compile(r"(?i)\b(?:also use|as well\W*$|too\W*$)")
 
 
@@ -72,7 +73,7 @@ def _choice(statement: Statement, piece: Phrase, scope: Scope) -> Iterator[Candi
                 return
             yield statement.memory(prohibition, f"do not use {name}", scope, confidence, category)
         else:
-            value = statement.wording(piece) if rest else _versioned(piece, mention)
+            value = statement.wording(piece) if rest else piece.versioned(mention)
             extra = f".{slug(name)}" if category == "fact" and _AS_WELL.search(statement.quote) else ""
             yield statement.memory(key + extra, value, scope, confidence, category)
         if confidence == FIRM:
@@ -94,12 +95,14 @@ def _switch(statement: Statement, piece: Phrase, scope: Scope) -> Iterator[Candi
 
 
 def _stack(statement: Statement, piece: Phrase) -> Iterator[CandidateMemory]:
-    if statement.clause.mood != "habit" or statement.clause.negated or not _says_in_use(statement):
+    clause = statement.clause
+    listed_as_stack = clause.listed and "stack" in clause.setting.lower()
+    if clause.negated or not (listed_as_stack or (clause.mood == "habit" and _says_in_use(statement))):
         return
     for mention in technologies_in(statement, piece)[:1]:
         if statement.content(piece, span=range(1, mention.first)):
             return
-        name = _versioned(piece, mention)
+        name = piece.versioned(mention)
         key = f"stack.{slug(mention.meaning.name)}"
         if name != mention.meaning.name:  # kept apart, so that naming it again without a version loses none
             key += ".version"
@@ -137,11 +140,8 @@ def _beside(statement: Statement, piece: Phrase, mention: Mention, scope: Scope)
     rest = statement.content(piece, used)
     size = len(piece.tokens)
     purpose = next((place for place in range(mention.last, size) if piece.word(place) == "for"), size)
+    if any(piece.word(place) in _ALL_WORK for place in range(purpose, size)):
+        return scope, []
     if 0 < len(words := statement.content(piece, used, range(purpose, size))) <= 3:
         return scope | {"contexts": [" ".join(words)[:80]]}, rest[: -len(words)]
     return scope, [] if PLACEHOLDER in piece.text else rest
-
-
-def _versioned(piece: Phrase, mention: Mention) -> str:
-    version = piece.word(mention.last + 1)
-    return f"{mention.meaning.name} {version}" if VERSION.fullmatch(version) else mention.meaning.name

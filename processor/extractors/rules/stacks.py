@@ -1,0 +1,27 @@
+"""Descriptions of the user's own system, in whatever shape: "most of our apps are written in Ruby"."""
+
+from collections.abc import Iterator
+
+from processor.extractors.rules import patterns
+from processor.extractors.rules.tokens import Phrase
+from processor.extractors.vocabulary import Vocabulary
+from processor.findings import CandidateMemory
+from processor.text import slug
+
+
+def described_stack(text: str, vocabulary: Vocabulary, quote: str, turn: int) -> Iterator[CandidateMemory]:
+    """For a sentence that the grammar could not frame. It must be about their own system, as it is, and untroubled."""
+    if not (patterns.OWN_SYSTEM.search(text) and patterns.MADE_OF.search(text)) or patterns.NOT_SETTLED.search(text):
+        return
+    phrase = Phrase.read(text, vocabulary)
+    for mention in phrase.mentions:
+        kind, group, name, _ = mention.meaning
+        if kind == "technology" or group == "languages":
+            key = f"stack.{slug(name)}"
+        elif kind == "value" and vocabulary.topics[group].category == "fact":
+            key = group
+        else:
+            continue
+        value = phrase.versioned(mention)
+        key += ".version" if value != name and key != group else ""
+        yield CandidateMemory(key=key, value=value, category="fact", quote=quote, turn=turn)
