@@ -1,0 +1,103 @@
+"""Jobs that a test puts into a sandbox by hand, and what comes of them."""
+
+import json
+import time
+import uuid
+
+from memctl import Stack
+
+
+def message(text, role="USER"):
+    return {"role": role, "content": {"text": text}}
+
+
+def payload(sandbox, *items, actor="ann", session="s-1", at=None, **fields):
+    at = time.time() if at is None else at
+    return {
+        "memoryId": sandbox.outputs["memoryId"],
+        "actorId": actor,
+        "sessionId": session,
+        "startingTimestamp": at,
+        "endingTimestamp": at,
+        "currentContext": [message(item) if isinstance(item, str) else item for item in items],
+    } | fields
+
+
+def stage(sandbox, body, **notice):
+    """Puts a payload in the bucket, and returns its notification."""
+    outputs = sandbox.outputs
+    job = f"{outputs['memoryId']}/{outputs['strategyIds']['CustomMemoryProcessor']}/ann/s/{uuid.uuid4()}"
+    if body is not None:
+        data = body if isinstance(body, bytes) else json.dumps(body)
+        sandbox.client("s3").put_object(Bucket=outputs["bucketName"], Key=f"{job}.json", Body=data)
+    location = f"s3://{outputs['bucketName']}/{job}.json"
+    return json.dumps({"jobId": job, "s3PayloadLocation": location, "memoryId": outputs["memoryId"]} | notice)
+
+
+def announce(sandbox, notification):
+    sandbox.client("sns").publish(TopicArn=sandbox.outputs["topicArn"], Message=notification)
+    return notification
+
+
+def send(sandbox, *items, **fields):
+    return announce(sandbox, stage(sandbox, payload(sandbox, *items, **fields)))
+
+
+def tell(sandbox, *texts, actor="ann"):
+    """A whole session, processed."""
+    session = f"s-{uuid.uuid4().hex[:8]}"
+    for text in texts:
+        sandbox.say(actor, session, text)
+    sandbox.settle()
+
+
+def summary(content):
+    if "source" in content:
+        return f"{content['source']} {content['relationship']} {content['target']}"
+    scope = "+".join(value for values in content["applies_when"].values() for value in values)
+    return content["value"] + (f" for {scope}" if scope else "")
+
+
+def remembered(sandbox, actor="ann"):
+    namespaces = (f"/custom/{actor}/", f"/graph/{actor}/relationships/")
+    return sorted(summary(r["content"]) for r in sandbox.records() if r["namespace"] in namespaces)
+
+
+def watch(sandbox, service=None):
+    """The calls that the functions make from now on."""
+    calls = []
+    sandbox.watchers.append(
+        lambda call: calls.append(call) if call.reply is None and service in (None, call.service) else None
+    )
+    return calls
+
+
+def causes(sandbox):
+    return [entry["cause"] for entry in map(json.loads, sandbox.logs) if "cause" in entry]
+
+
+def metric(sandbox, name):
+    return sum(json.loads(line).get(name, 0) for line in sandbox.logs if '"_aws"' in line)
+
+
+def dead_letters(sandbox):
+    bodies, url = [], sandbox.outputs["deadLetterQueueUrl"]
+    while batch := sandbox.client("sqs").receive_message(QueueUrl=url, MaxNumberOfMessages=10).get("Messages"):
+        bodies += [one["Body"] for one in batch]
+    return bodies
+
+
+def ledger_items(sandbox):
+    pages = sandbox.client("dynamodb").get_paginator("scan").paginate(TableName=sandbox.outputs["tableName"])
+    return [item for page in pages for item in page["Items"]]
+
+
+def put_record(sandbox, namespace, *contents):
+    """As a managed strategy, or someone else, would. Returns the ids."""
+    texts = [content if isinstance(content, str) else json.dumps(content) for content in contents]
+    bodies = [
+        {"requestIdentifier": str(n), "namespaces": [namespace], "content": {"text": text}, "timestamp": time.time()}
+        for n, text in enumerate(texts)
+    ]
+    store = Stack(sandbox.outputs).records
+    return [i for n in range(0, len(bodies), 100) for i in store.create(bodies[n : n + 100], uuid.uuid4().hex).values()]
