@@ -46,7 +46,7 @@ def build(
     sources = {name: path.read_bytes() for root, top in roots.items() for name, path in _files(top, root)}
     sandboxed = bool(os.environ.get(SOURCES_ONLY))
     pins = [] if sandboxed else _pinned([*_PACKAGES, *requirements])
-    compiler = None if sandboxed else _runtime_python()
+    compiler = None if sandboxed else runtime_python()
     recipe = repr((Path(__file__).read_bytes(), sorted(sources.items()), pins, all_services, platform, bool(compiler)))
     cache = platformdirs.user_cache_path("agentcore-memory", ensure_exists=True)
     target = cache / f"{hashlib.sha256(recipe.encode()).hexdigest()[:24]}.zip"
@@ -140,7 +140,7 @@ def _install(pins: list[str], tree: Path, platform: str, all_services: bool) -> 
         shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
 
 
-def _runtime_python() -> str | None:
+def runtime_python() -> str | None:
     """Lambda cannot write bytecode, so without ours it compiles every module at every cold start."""
     found = _uv("python", "find", "--no-project", f"cpython@{PYTHON}")
     if found.returncode:

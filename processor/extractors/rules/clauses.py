@@ -47,6 +47,8 @@ class Grammar:
         self._boundary = re.compile(
             rf"; |(?<!\d): | [-–—] |—|,? (?:but|and|so) (?=(?:{starts}|{verbs}|no|\w+ing(?= \w+ names))\b)"
             rf"|, (?=(?:{starts}|{verbs})\b)|, but "
+            r"|, and (?=(?:the|my|our) (?:\S+ ){1,2}\w+s \w)"
+            r"|,? and (?=(?:the|my|our) (?:\S+ ){1,3}(?:is|are|was|were|has|have|failed|broke|crashed)\b)"
             r"| (?=never [a-z]+ )(?<!\bi )(?<!we )(?<!you )(?<!to )(?<!should )(?<!must )",
             re.IGNORECASE,
         )
@@ -70,6 +72,8 @@ class Grammar:
                 setting=f"for {sentence.heading}",
             )
         for part in self._parts(text.replace(",,", ",").strip(", ")):
+            if part.lower().startswith("if ") and patterns.DOUBT.match(part):
+                return  # all that follows "if we used X" is as unreal as it is
             if patterns.DOUBT.search(patterns.REASON.sub("", part)) or patterns.PASSING.search(part):
                 carried = replace(carried, mood="none")
                 continue

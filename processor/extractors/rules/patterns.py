@@ -18,7 +18,7 @@ PASSING = _words(
 |this (?:once|time|one|week|morning)|(?:in|for|on) (?:this|that) (?:one )?(?:file|function|method|script|snippet
 |task|test|case
 |example|pr|commit|answer|reply|response|message|session|chat|conversation|change|block|demo|prototype)
-|(?:just|only) (?:for )?here|here$)\b"""
+|to (?:reproduce|repro|debug|investigate) (?:this|that|it|the|an?)|(?:just|only) (?:for )?here|here$)\b"""
 )
 LASTING = _words(
     r""" ?\b(?:from now on|from (?:here|this point|today) (?:on(?:wards?)?|forward)(?: out)?|(?:going

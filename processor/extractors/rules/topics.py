@@ -118,10 +118,19 @@ def _says_in_use(statement: Statement) -> bool:
 
 def _pieces(statement: Statement) -> list[Phrase]:
     phrase = statement.phrase
-    named = (*values_in(statement, phrase), *phrase.of("switch"), *technologies_in(statement, phrase))
+    values = values_in(statement, phrase)
+    # In "lint Go and Python with X and Ruby with Y", each scope comes before its value.
+    scopes_lead = (
+        phrase.word(0) not in USE_VERBS
+        and bool(values)
+        and all(phrase.word(mention.first - 1) in ("with", "using") for mention in values)
+        and any(language.first < values[0].first for language in phrase.of("scope", "languages"))
+    )
+    named = values if scopes_lead else (*values, *phrase.of("switch"), *technologies_in(statement, phrase))
     cuts = []
     for before, start in itertools.pairwise(sorted(mention.first for mention in named)):
-        cuts += [place for place in range(before, start) if phrase.word(place) in ("and", ",", "with")][-1:]
+        joins = [place for place in range(before, start) if phrase.word(place) in ("and", ",", "with")]
+        cuts += joins[:1] if scopes_lead else joins[-1:]
     starts = [0, *(phrase.tokens[cut].end for cut in cuts)]
     ends = [*(phrase.tokens[cut].start for cut in cuts), len(phrase.text)]
     texts = [

@@ -1,0 +1,172 @@
+"""demo, run, eval and help: the commands that need nothing running."""
+
+import json
+import re
+from datetime import UTC, datetime
+
+import pytest
+
+from memctl import BadInput, transcript
+from memctl.cli import app
+from memctl.jsonl import read_lines
+from sandbox.project import STOCK
+from tests.support.jobs import summary
+from tests.support.processes import memctl, rows
+from tests.support.stacks import copy_project, edit
+
+CONVERSATION = STOCK / "examples/conversation.jsonl"
+EDGES = ["developer works_on payments-platform", "service-a depends_on service-b", "sqs-fifo feeds lambda"]
+FINAL = sorted(["tabs for JavaScript", "2 spaces for TypeScript", "4 spaces for Python", *EDGES])
+
+
+def left(done):
+    return sorted(summary(row["content"]) for row in rows(done))
+
+
+def lines(*messages):
+    return "".join(json.dumps(message) + "\n" for message in messages)
+
+
+def test_the_demo_shows_each_trigger_and_each_kind_of_change():
+    shown = memctl("demo").stdout
+    for words in ("messageTrigger", "tokenTrigger", "idleTriggerSeconds", "learned", "changed", "dropped", "redacted"):
+        assert words in shown
+
+
+def test_run_prints_records_with_their_metadata():
+    first_session = "".join(CONVERSATION.read_text().splitlines(keepends=True)[:3])
+    done = memctl("run", "-", "--json", given=first_session)
+    assert left(done) == sorted(["tabs for JavaScript+TypeScript", "4 spaces for Python", *EDGES])
+    tabs = next(row for row in rows(done) if row["content"].get("value") == "tabs")
+    assert tabs == {
+        "namespace": "/custom/ann/",
+        "content": {
+            "key": "coding.indentation",
+            "value": "tabs",
+            "category": "preference",
+            "confidence": 0.9,
+            "source_sessions": ["s-1"],
+            "applies_when": {"languages": ["JavaScript", "TypeScript"]},
+            "format": 1,
+        },
+        "metadata": {
+            "category": "preference",
+            "confidence": 0.9,
+            "scope": "languages=JavaScript+TypeScript",
+            "languages": ["JavaScript", "TypeScript"],
+        },
+    }
+    assert rows(done)[-1]["namespace"] == "/graph/ann/relationships/"
+
+
+def test_a_later_session_changes_one_scope_even_under_faults():
+    assert left(memctl("run", CONVERSATION, "--json")) == FINAL
+    assert left(memctl("run", CONVERSATION, "--json", "--faults", "all", "--seed", "1")) == FINAL
+
+
+def test_time_orders_messages_and_a_long_file_shows_progress():
+    chatter = [{"text": "Thanks.", "time": "2026-11-01T09:00:00Z"}] * 200
+    later = {"content": "Use two spaces for Go.", "session": "b", "time": "4 Nov 2026 09:00"}
+    done = memctl("run", "-", "--json", given=lines(later, {"text": "Use tabs for Go.", "time": 1793696400}, *chatter))
+    assert left(done) == ["2 spaces for Go"]
+    assert "Playing" in done.stderr
+
+
+def test_inside_a_project_its_config_is_used(tmp_path):
+    copy_project(tmp_path)
+    edit(tmp_path / "Pulumi.dev.yaml", "Seconds: 3000", "Seconds: 3600")
+    assert "idleTriggerSeconds is 3600; AgentCore allows 10 to 3000" in memctl("demo", cwd=tmp_path, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        (["--stack", "qa"], "its stacks are: dev, prod"),
+        (["--stack", "prod"], "add --set extractor=rules"),
+        (["--faults", "slow"], "there is no fault 'slow'"),
+        (["--set", "messageTrigger"], "write it like --set messageTrigger=4"),
+    ],
+)
+def test_a_wrong_option_gets_one_line(options, words):
+    [line] = memctl("run", "-", *options, status=2).stderr.strip().splitlines()
+    assert words in line
+
+
+def test_a_failing_extractor_is_reported_without_its_words(tmp_path):
+    copy_project(tmp_path)
+    (tmp_path / "broken.py").write_text("def extract(conversation):\n    raise KeyError(conversation.turns[0].text)\n")
+    done = memctl("run", "-", "--set", "extractor=broken:extract", given='{"text": "private"}', cwd=tmp_path, status=1)
+    assert "1 job ended in the dead-letter queue" in done.stderr
+    assert "KeyError" in done.stderr
+    assert "private" not in done.stderr
+
+
+def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path):
+    messy = CONVERSATION.read_text().replace("ASSISTANT", " Assistant").replace('"text"', '"Text"')
+    (tmp_path / "messy").write_bytes(b"\xef\xbb\xbf" + messy.replace("\n", "\r\n \r\n").encode())
+    assert read_lines(tmp_path / "messy", transcript.read_message) == read_lines(CONVERSATION, transcript.read_message)
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    ["2026-11-23T09:00:00Z", "2026/11/23 10:00 +01:00", "23.11.2026 09:00", "Nov 23, 2026 9am", 1795424400000],
+)
+def test_any_clear_spelling_of_a_time(spelling):
+    moment = datetime(2026, 11, 23, 9, tzinfo=UTC).timestamp()
+    assert transcript.read_message({"text": "x", "time": spelling}).time == moment
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        (b'{"text": "x"', "not JSON"),
+        (b'["x"]', "not a JSON object"),
+        (b"[" * 100_000, "nested too deeply"),
+        (b'{"text": "caf\xe9"}', "not UTF-8"),
+        (b'{"message": "x"}', 'it has no "text"'),
+        (b'{"text": 3}', "must be a string"),
+        (b'{"text": "%s"}' % (b"x" * 100_001), "AgentCore allows 100,000"),
+        (b'{"text": "x", "role": "bot"}', "choose from USER"),
+        (b'{"text": "x", "actor": "ann@example.com"}', "actor is 'ann@example.com'"),
+        (b'{"text": "x", "actor_id": "ann"}', "name it 'actor'"),
+        (b'{"text": "x", "time": "01/02/2026"}', "not one clear date"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_line_gets_its_number_and_cause(tmp_path, line, words):
+    (tmp_path / "bad").write_bytes(b'{"text": "fine"}\n\n' + line)
+    with pytest.raises(BadInput, match=f"line 3: .*{re.escape(words)}"):
+        read_lines(tmp_path / "bad", transcript.read_message)
+
+
+def test_bad_input_has_exit_status_two_and_prints_no_record():
+    done = memctl("run", "-", "--json", given="nonsense", status=2)
+    assert (done.stdout, "standard input, line 1: not JSON" in done.stderr) == ("", True)
+
+
+def test_eval_counts_misses_stale_values_and_false_stores(tmp_path):
+    said = [[{"role": "user", "text": "Always use tabs for Go."}]]
+    cases = lines(
+        {"id": "found", "sessions": said, "expect": [{"all_of": ["tab|tabs", "go"]}]},
+        {"id": "missed", "sessions": said, "expect": [{"all_of": ["tab"]}]},
+        {"id": "stale", "sessions": said, "forbid": [["tabs"]]},
+        {"id": "false", "sessions": said, "expect_nothing": True},
+    )
+    *failures, score = rows(memctl("eval", "-", "--json", "--failures", "--check", given=cases, status=1))
+    assert [failure["id"] for failure in failures] == ["missed", "stale", "false"]
+    counts = {name: tuple(score[name].values()) for name in ("recall", "stale", "false_stores", "passed")}
+    assert counts == {"recall": (1, 2), "stale": (1, 1), "false_stores": (1, 1), "passed": (1, 4)}
+
+
+def test_eval_takes_a_users_extractor():
+    case = {"id": "a", "sessions": [[{"text": "I am on call until 3 March 2027"}]], "expect": [{"all_of": ["2027-03"]}]}
+    memctl(
+        "eval", "-", "--check", "--extractor", "on_call:extract", given=lines(case), cwd=STOCK / "examples/own_program"
+    )
+    assert "No module named 'absent'" in memctl("eval", "--extractor", "absent:extract", status=2).stderr
+
+
+@pytest.mark.parametrize("command", app.registered_commands, ids=lambda command: command.callback.__name__)
+def test_help_has_an_example(command):
+    name = command.name or command.callback.__name__
+    assert re.search(f"Example: .*memctl {name}", memctl(name, "--help").stdout)

@@ -1,0 +1,57 @@
+"""Stock clients, unmodified, against `memctl sandbox` running as a process."""
+
+import json
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from sandbox.credentials import sandbox_variables
+from sandbox.project import STOCK
+from tests.support.processes import memctl, run
+
+
+@pytest.fixture(scope="module")
+def outputs(tmp_path_factory):
+    file = tmp_path_factory.mktemp("sandbox") / "outputs.json"
+    command = [sys.executable, "-m", "memctl", "sandbox", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        try:
+            file.write_bytes(process.stdout.readline())
+            yield file
+        finally:
+            process.send_signal(signal.SIGINT)
+        assert process.wait(30) == 0
+
+
+@pytest.fixture
+def example(outputs):
+    known = json.loads(outputs.read_text())
+    env = sandbox_variables(known["endpoint"], known["region"]) | {"MEMORY_ID": known["memoryId"]}
+
+    def run_and_advance(name, *arguments):
+        printed = run(sys.executable, STOCK / "examples" / name, *arguments, env=env).stdout
+        memctl("advance", "--outputs", outputs)
+        return printed
+
+    return run_and_advance
+
+
+@pytest.mark.parametrize(("name", "tool"), [("with_boto3.py", "pytest"), ("with_memory_client.py", "pnpm")])
+def test_what_is_said_can_be_searched_for(example, name, tool):
+    assert tool not in example(name, "search", tool)
+    example(name, "say", f"I prefer {tool}.")
+    assert json.loads(example(name, "search", tool).splitlines()[0])["value"] == tool
+
+
+def test_a_preference_reaches_a_strands_agents_prompt_in_the_next_session(example):
+    assert "4 spaces" not in example("with_strands.py", "monday", "Use four spaces for Python.")
+    assert '"value":"4 spaces"' in example("with_strands.py", "tuesday", "Write a Python parser.")
+
+
+def test_recall_builds_a_prompt(example, outputs):
+    example("with_boto3.py", "say", "I prefer single quotes for Python. I prefer double quotes for Go.")
+    prompt = example("with_recall.py", outputs, "Which quotes?")
+    assert "single quotes" in prompt
+    assert "double quotes" not in prompt
