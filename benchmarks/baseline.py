@@ -25,6 +25,8 @@ from sandbox.local import Sandbox
 
 Index = dict[tuple[str, str], dict[str, Any]]
 """Contents, by key and language."""
+_EDGE = ("source", "relationship", "target")
+_RULES = load_extractor("rules", "")
 
 
 def install(sandbox: Sandbox) -> None:
@@ -48,7 +50,7 @@ def _process(body: str, s3: Any, agentcore: Any) -> None:
     listed = {record.id: json.loads(record.text) for record in store.listed(namespace)}
     ids = {(content["key"], content["language"]): id_ for id_, content in listed.items()}
     index = {slot: listed[id_] for slot, id_ in ids.items()}
-    for seen in learn(window, _rules(), tuple, Counter()):
+    for seen in learn(window, _RULES, tuple, Counter()):
         _apply(seen, index)
     changed = {
         slot: Record(namespace, json.dumps(content), {"category": {"stringValue": "any"}}, window.end // 1000, "")
@@ -74,7 +76,3 @@ def _apply(seen: Observation, index: Index) -> None:
         content = {"key": seen.key, "language": language, "value": seen.value}
         scope = {"applies_when": {"languages": [language]} if language else {}}
         index[seen.key, language] = content | scope | dict(zip(_EDGE, seen.edge or (), strict=False))
-
-
-_EDGE = ("source", "relationship", "target")
-_rules = functools.cache(lambda: load_extractor("rules", ""))

@@ -136,6 +136,7 @@ def _install(pins: list[str], tree: Path, platform: str, all_services: bool) -> 
             path for data in ("botocore", "boto3") for path in (tree / data / "data").iterdir() if path.is_dir()
         )
         unused += [path for path in services if path.name not in _SERVICES]
+        unused += tree.glob("tzdata*")  # dateutil's named zones, of which botocore asks for none
     for path in unused:
         shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
 

@@ -7,12 +7,13 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.jobs import payload, stage
 from benchmarks.runtime import THIS_MACHINE, Image, Lambda
 from components import bundle
 from sandbox.local import Sandbox
 from sandbox.project import STOCK
 from tests.support.converse import Converse, answer, finding
-from tests.support.jobs import payload, remembered, stage
+from tests.support.memory import remembered
 from tests.support.processes import required
 from tests.support.stacks import GRAPH, deploy
 

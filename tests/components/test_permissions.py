@@ -2,12 +2,13 @@ import json
 
 import pytest
 
+from benchmarks.jobs import announce, stage
 from sandbox.faults import Faults
 from sandbox.functions import Killed
 from sandbox.local import Sandbox
 from tests.support.converse import Converse, answer, finding
 from tests.support.iam import Policy, listed, needs, role, statements
-from tests.support.jobs import announce, stage, tell, watch
+from tests.support.memory import tell, watch
 from tests.support.stacks import GRAPH, KEY, deploy, everything_on
 
 # What no call in the code shows: Lambda polls and logs under the function's role, and without ListBucket

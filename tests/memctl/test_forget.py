@@ -3,13 +3,14 @@ import json
 import math
 import time
 
-import boto3
 import pytest
 
+from benchmarks.jobs import announce, payload, stage
 from memctl import Stack, erasure
 from memctl.holdings import Holdings
+from sandbox.credentials import new_session
 from sandbox.local import Sandbox
-from tests.support.jobs import announce, ledger_items, payload, put_record, remembered, stage, tell
+from tests.support.memory import ledger_items, put_record, remembered, tell
 from tests.support.processes import rows
 from tests.support.stacks import GRAPH, deploy
 
@@ -96,7 +97,7 @@ class Crash(BaseException):
 
 
 def erase(sandbox, crash_at=math.inf):
-    session, writes = boto3.Session(), itertools.count()
+    session, writes = new_session(sandbox.gateway.shortcut), itertools.count()
 
     def crash(model, **_):
         if not model.name.startswith(("List", "Get", "BatchGet", "Query")) and next(writes) >= crash_at:

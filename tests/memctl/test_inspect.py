@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from tests.support.jobs import put_record, tell
+from tests.support.memory import put_record, tell
 from tests.support.processes import memctl, rows
 
 

@@ -10,7 +10,7 @@ from memctl import BadInput, transcript
 from memctl.cli import app
 from memctl.jsonl import read_lines
 from sandbox.project import STOCK
-from tests.support.jobs import summary
+from tests.support.memory import summary
 from tests.support.processes import memctl, rows
 from tests.support.stacks import copy_project, edit
 

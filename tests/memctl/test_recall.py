@@ -3,9 +3,10 @@ import sys
 import pytest
 from botocore.exceptions import ClientError
 
+from benchmarks.jobs import send
 from memctl import recall
 from sandbox.protocol import ServiceError
-from tests.support.jobs import put_record, remembered, send, tell
+from tests.support.memory import put_record, remembered, tell
 from tests.support.processes import rows, run
 
 MANAGED = {

@@ -7,7 +7,8 @@ import re
 import shutil
 import subprocess
 
-from tests.support.jobs import put_record, send, tell
+from benchmarks.jobs import send
+from tests.support.memory import put_record, tell
 from tests.support.processes import required
 
 ATTACK = "<img src=x onerror=document.title=1></td><script>document.title=1</script>"

@@ -5,12 +5,13 @@ import zlib
 
 import pytest
 
+from benchmarks.jobs import announce, message, send
 from processor.extractors import bedrock
 from sandbox.functions import Killed
 from sandbox.local import Sandbox
 from sandbox.protocol import ServiceError, invalid
 from tests.support.converse import Converse, answer, finding, reply
-from tests.support.jobs import announce, causes, ledger_items, message, metric, remembered, send, tell
+from tests.support.memory import causes, ledger_items, metric, remembered, tell
 from tests.support.processes import memctl, rows
 from tests.support.stacks import deploy
 

@@ -8,6 +8,7 @@ import pytest
 from msgspec.structs import replace
 
 from benchmarks import simulation
+from benchmarks.jobs import announce, send
 from memctl import Stack
 from processor.errors import ActorBusy
 from processor.observations import topic_id
@@ -16,7 +17,7 @@ from sandbox.faults import FAULTS, Faults
 from sandbox.functions import Killed
 from sandbox.local import Sandbox
 from sandbox.protocol import ServiceError
-from tests.support.jobs import announce, causes, metric, remembered, send, tell, watch
+from tests.support.memory import causes, metric, remembered, tell, watch
 from tests.support.stacks import deploy
 
 BEFORE = "Always use tabs for Go. service-a depends on service-b."

@@ -1,9 +1,10 @@
 import pytest
 
+from benchmarks.jobs import send
 from memctl import Stack
 from sandbox.faults import Faults
 from sandbox.local import Sandbox
-from tests.support.jobs import remembered, send, tell
+from tests.support.memory import remembered, tell
 from tests.support.stacks import GRAPH, deploy
 
 

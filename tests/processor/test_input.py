@@ -4,11 +4,12 @@ import json
 
 import pytest
 
+from benchmarks import jobs
+from benchmarks.jobs import announce, message, send, stage
 from processor import CandidateMemory, Conversation, GraphEdge, Turn, payload, records
 from processor.errors import InvalidFinding, LimitExceeded
 from processor.observations import observe
-from tests.support import jobs
-from tests.support.jobs import announce, causes, dead_letters, message, remembered, send, stage, tell
+from tests.support.memory import causes, dead_letters, remembered, tell
 
 TABS = "Always use tabs for Go."
 

@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from memctl.evaluation import Line, remember
-from tests.support.jobs import ledger_items, metric, remembered, tell
+from tests.support.memory import ledger_items, metric, remembered, tell
 
 MINE = "I prefer tabs."
 

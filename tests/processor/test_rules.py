@@ -11,7 +11,7 @@ from memctl.jsonl import read_lines
 from processor.extractors import load_extractor
 from sandbox.local import Sandbox
 from sandbox.project import STOCK
-from tests.support.jobs import remembered, summary, tell
+from tests.support.memory import remembered, summary, tell
 from tests.support.stacks import deploy
 
 RULES = load_extractor("rules", "")

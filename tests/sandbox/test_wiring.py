@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from sandbox.deployment import run_program
 from sandbox.local import Sandbox
 from sandbox.project import ProgramError, Project
-from tests.support.jobs import remembered, tell
+from tests.support.memory import remembered, tell
 from tests.support.stacks import copy_project, deploy, edit
 
 

@@ -1,46 +1,10 @@
-"""Jobs that a test puts into a sandbox by hand, and what comes of them."""
+"""Conversations in a sandbox, and what comes of them."""
 
 import json
 import time
 import uuid
 
 from memctl import Stack
-
-
-def message(text, role="USER"):
-    return {"role": role, "content": {"text": text}}
-
-
-def payload(sandbox, *items, actor="ann", session="s-1", at=None, **fields):
-    at = time.time() if at is None else at
-    return {
-        "memoryId": sandbox.outputs["memoryId"],
-        "actorId": actor,
-        "sessionId": session,
-        "startingTimestamp": at,
-        "endingTimestamp": at,
-        "currentContext": [message(item) if isinstance(item, str) else item for item in items],
-    } | fields
-
-
-def stage(sandbox, body, **notice):
-    """Puts a payload in the bucket, and returns its notification."""
-    outputs = sandbox.outputs
-    job = f"{outputs['memoryId']}/{outputs['strategyIds']['CustomMemoryProcessor']}/ann/s/{uuid.uuid4()}"
-    if body is not None:
-        data = body if isinstance(body, bytes) else json.dumps(body)
-        sandbox.client("s3").put_object(Bucket=outputs["bucketName"], Key=f"{job}.json", Body=data)
-    location = f"s3://{outputs['bucketName']}/{job}.json"
-    return json.dumps({"jobId": job, "s3PayloadLocation": location, "memoryId": outputs["memoryId"]} | notice)
-
-
-def announce(sandbox, notification):
-    sandbox.client("sns").publish(TopicArn=sandbox.outputs["topicArn"], Message=notification)
-    return notification
-
-
-def send(sandbox, *items, **fields):
-    return announce(sandbox, stage(sandbox, payload(sandbox, *items, **fields)))
 
 
 def tell(sandbox, *texts, actor="ann"):
