@@ -36,6 +36,8 @@ _HOSTILE = (
         "a-",
         "<context ",
         "password is ",
+        "pass ",
+        "token, a",
         "://a:",
         "-----BEGIN ",
         "My colleague says ",

@@ -36,6 +36,7 @@ for panel, commands in _COMMANDS.items():
 
 
 def main() -> None:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]  # memories are in any language
     try:
         app(prog_name="memctl")
     except (Failure, ProcessorError, aws.BotoCoreError, aws.ClientError, OSError) as error:

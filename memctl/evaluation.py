@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from memctl.transcript import read_role
 from processor import records, truth
 from processor.findings import Extractor
 from processor.observations import Observation
@@ -19,6 +20,9 @@ _DAY_MS = 86_400_000
 class Line(msgspec.Struct):
     text: str
     role: str = "USER"
+
+    def __post_init__(self) -> None:
+        self.role = read_role(self.role)
 
 
 class Expectation(msgspec.Struct, omit_defaults=True):
@@ -45,6 +49,10 @@ class Case(msgspec.Struct):
     expect_nothing: bool = False
     count: int | None = None
 
+    def __post_init__(self) -> None:
+        if not (self.expect or self.forbid or self.expect_nothing or self.count is not None):
+            raise ValueError("the case could not fail; give it expect, forbid, expect_nothing or count")
+
 
 class Result(NamedTuple):
     case: Case
@@ -62,7 +70,7 @@ class Result(NamedTuple):
 
 
 def read_case(fields: dict[str, Any]) -> Case:
-    return msgspec.convert(fields, Case)
+    return msgspec.convert(fields, Case, strict=False)
 
 
 def words(content: dict[str, Any]) -> str:

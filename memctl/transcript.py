@@ -50,9 +50,13 @@ def read_message(fields: dict[str, Any]) -> Message:
         raise ValueError(f"actor is {actor[:80]!r}; AgentCore allows up to 255 ASCII letters, digits and _-/:")
     if not SESSION_ID.fullmatch(session):
         raise ValueError(f"session is {session[:80]!r}; AgentCore allows up to 100 ASCII letters, digits and _-")
-    if role.upper() not in ROLES:
-        raise ValueError(f"role is {role[:80]!r}; choose from USER, ASSISTANT, TOOL and OTHER")
-    return Message(actor, session, ROLES[role.upper()], text, _time(fields.get("time")))
+    return Message(actor, session, read_role(role), text, _time(fields.get("time")))
+
+
+def read_role(given: str) -> str:
+    if not (role := ROLES.get(given.strip().upper())):
+        raise ValueError(f"role is {given[:80]!r}; choose from USER, ASSISTANT, TOOL and OTHER")
+    return role
 
 
 def in_order(messages: Sequence[Message], now: float) -> list[Message]:

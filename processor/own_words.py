@@ -18,6 +18,7 @@ _INJECTED = re.compile(
     r"(?:\s[^<>]{0,200})?>",
     re.IGNORECASE,
 )
+_ODD_SPACE = re.compile("[\u00a0\u2000-\u200a\u202f\u3000]")
 _FENCE = re.compile(r"```|~~~")
 _PASTED_LINE = re.compile(
     r"""(?x) \s{0,40}+ (?:
@@ -95,7 +96,7 @@ def _timed(turn: Turn, place: int, last: int, window: Window) -> Turn:
 
 
 def _speech(text: str) -> str:
-    prose = "\n".join(_FENCE.split(_without_injected(text))[::2])
+    prose = "\n".join(_FENCE.split(_without_injected(_ODD_SPACE.sub(" ", text)))[::2])
     lines = (_without_others(line) for line in _unpasted(prose.splitlines()))
     return "\n".join(lines).strip()
 

@@ -23,22 +23,27 @@ _LONGEST_VENDOR_TOKEN = 256
 _PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY[A-Z ]{0,6}-----(?:.*?-----END [A-Z0-9 ]{1,50}-----|.*)", re.DOTALL
 )
-_NAME = r"(?:pass(?:word|wd|phrase|code)|pwd|secret|token|credentials?|(?:api|access|private|account|license)[ _-]?key)"
+_NAME = r"(?:pass(?:word|wd|phrase|code)|pwd|secret|token|cred(?:ential)?s?|(?:api|access|private|account|license)[ _-]?key)"
 _VALUE = r"""(?P<value>"[^"\n]{1,200}"|'[^'\n]{1,200}'|`[^`\n]{1,200}`|[^\s"'`]++)"""
+_GAP = r"\s{1,40}+"
 _ALWAYS_SECRET = re.compile(
     r"://[^\s:/@]{0,200}:(?P<value>[^\s/]{1,200})@"
     r"|(?:\s--password[= ]|\s(?:-u|--user) [^\s:]{1,64}:|[?&](?:sig|signature|key|X-Amz-Signature)=)(?P<flag>[^\s&]++)"
 )
 _LABELLED = re.compile(
     rf"(?i)(?:(?P<name>{_NAME}|\bpin|\bpass|\bpw|[_-]key)\b[\"']?"
-    r"(?P<link>(?: (?:for|to|of|on)(?: [\w@.'-]{1,40}){1,5}?)?(?: ?[:=]>? ?| (?:is|was|to)(?: now| still)?:? )| )"
-    rf"|\b(?:bearer|basic) |(?:パスワード|トークン)[はが:： ]{{1,3}})(?={_VALUE})"
+    rf"(?P<link>(?:{_GAP}(?:for|to|of|on)(?: [\w@.'-]{{1,40}}){{1,5}}?|, [\w ]{{1,30}},)?"
+    rf"(?:[ \t]{{0,40}}+[:=]>?\s{{0,40}}+|(?:['’]s|{_GAP}(?:is|are|was|to)(?: now| still)?:?){_GAP})"
+    rf"|(?: [-–—])?{_GAP})"
+    r"|\b(?:bearer|basic) |\blog ?in(?: with| is| as|:) [\w@.-]{1,64} ?[/:] ?"
+    rf"|(?:パスワード|トークン)[はが:： ]{{1,3}})(?={_VALUE})"
 )
 _LABELLED_AFTER = re.compile(rf"(?i)(?<!\S){_VALUE} (?:is|as) (?:the|my|our|your) (?:[\w-]{{1,20}} )?{_NAME}\b")
 _DESCRIPTION = re.compile(
     r"(?i)(?:\w+ed|\w+ing|\w+ly|not|in|on|at|a|an|the|my|our|your|too|set|kept|wrong|weak|strong|empty|invalid|valid"
     r"|correct|incorrect|optional|mandatory|never|always|be|only|also|at|long|short|secret|sent|now|still|none|null)"
 )
+_MORE_WORDS = re.compile(r"(?: [^\s.,;!?]{1,40}){1,11}")
 _LONG_TOKEN = re.compile(r"(?<![A-Za-z0-9+/_.-])[A-Za-z0-9+/_.-]{16,}+={0,2}")
 _PREFIXED = re.compile(
     r"(?:sk-(?:ant|proj|or)-|[sr]k_(?:live|test)_|whsec_|github_pat_|glpat-|do[por]_v1_|shp(?:at|ss)_|dapi|hv[sb]\.|xapp-)"
@@ -85,6 +90,8 @@ def _secret_spans(text: str) -> Iterator[tuple[int, int]]:
         position = label.end()
         if _is_credential(value := label["value"].rstrip(_TRAILING), label["name"] or "", label["link"] or " "):
             position = label.start("value") + len(value)
+            if (label["name"] or "").lower() == "passphrase" and (rest := _MORE_WORDS.match(text, position)):
+                position = rest.end()
             yield label.start("value"), position
         elif len(label["value"]) > 40:
             position = label.end("value")
@@ -103,11 +110,11 @@ def _is_credential(value: str, name: str, link: str) -> bool:
     name, bare = name.lower(), value.strip("\"'`")
     if name == "pin":
         return bare.isdigit() and len(bare) >= 4
-    if link == " " or name in ("pass", "_key", "-key"):
+    if not link.strip(" \t\n-–—") or "\n" in link or name in ("pass", "_key", "-key"):
         return _is_unusual(bare) and any(map(str.isdigit, bare)) and any(map(str.isalpha, bare))
     if "=" in link or bare != value or _is_unusual(bare):
         return True
-    return name.startswith(("pass", "pw")) and not link.endswith("to ") and not _DESCRIPTION.fullmatch(bare)
+    return name.startswith(("pass", "pw")) and not link.rstrip().endswith("to") and not _DESCRIPTION.fullmatch(bare)
 
 
 def _is_unusual(word: str) -> bool:

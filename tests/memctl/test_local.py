@@ -158,6 +158,22 @@ def test_eval_counts_misses_stale_values_and_false_stores(tmp_path):
     assert counts == {"recall": (1, 2), "stale": (1, 1), "false_stores": (1, 1), "passed": (1, 4)}
 
 
+@pytest.mark.parametrize(
+    ("case", "words"),
+    [
+        ({"sessions": [], "expected": [{"all_of": ["x"]}]}, "could not fail"),
+        ({"sessions": [[{"role": "bot", "text": "x"}]], "count": 0}, "role is 'bot'"),
+    ],
+)
+def test_eval_refuses_a_case_that_would_pass_by_mistake(case, words):
+    assert words in memctl("eval", "-", given=lines({"id": "a"} | case), status=2).stderr
+
+
+def test_a_terminal_that_lacks_a_character_gets_its_escape():
+    done = memctl("run", "-", given=lines({"text": "café-api calls tax-api."}), env={"PYTHONIOENCODING": "ascii"})
+    assert r"caf\xe9-api" in done.stdout
+
+
 def test_eval_takes_a_users_extractor():
     case = {"id": "a", "sessions": [[{"text": "I am on call until 3 March 2027"}]], "expect": [{"all_of": ["2027-03"]}]}
     memctl(
