@@ -30,8 +30,8 @@ class MemoryConfig:
     message_trigger: int = key(
         10, "Messages after which AgentCore hands over a batch.", span=(1, 50), set_by="AgentCore"
     )
-    token_trigger: int = key(8000, "Tokens after which it does.", span=(100, 500_000), set_by="AgentCore")
-    idle_trigger_seconds: int = key(3000, "Silence after which it does.", span=(10, 3000), set_by="AgentCore")
+    token_trigger: int = key(8000, "Tokens after which it hands one over.", span=(100, 500_000), set_by="AgentCore")
+    idle_trigger_seconds: int = key(3000, "Silence after which it hands one over.", span=(10, 3000), set_by="AgentCore")
     history_window: int = key(10, "Earlier messages sent along as context.", span=(0, 50), set_by="AgentCore")
     event_expiry_days: int = key(30, "How long raw events are kept.", span=(3, 3650), set_by="AgentCore")
     payload_expiry_days: int = key(

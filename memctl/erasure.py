@@ -21,7 +21,7 @@ from processor.own_words import CLOCK_SKEW_MS
 from processor.publish import publish
 from processor.reconcile import repair
 from processor.run import Run
-from processor.scope import Cell
+from processor.scope import Cell, identity
 
 LAG_SECONDS = 120
 """Users have seen lists lag writes by 87 seconds."""
@@ -80,13 +80,19 @@ def erase_actor(holdings: Holdings, found: Survey, lag_seconds: float, tell: Cal
 def erase_key(stack: Stack, actor: str, topic: str, cells: Collection[Cell] | None = None) -> None:
     """All of a key, or some of its scopes."""
     at = _now(stack, stack.backend.ledger.topics.read(actor, [topic]).values())
+    only = set(map(identity, cells or ()))
 
     def change(run: Run) -> None:
         draft = run.open(actor)
+        draft.read([topic])
+        draft.unquote(
+            [seen for seen in draft.topics[topic].observations if cells is None or identity(seen.cell) in only]
+        )
+        run.save(draft)  # first, since afterwards nothing says which words they were
         draft.forget(topic, at) if cells is None else draft.forget_scopes(topic, cells, at)
         publish(run)
-        for error in draft.errors.values():
-            raise error
+        if topic in draft.errors:
+            raise draft.errors[topic]
 
     as_writer(stack, change)
     stack.backend.followups.sync_graph(actor, [topic])

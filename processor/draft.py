@@ -84,6 +84,14 @@ class Draft:
                 raise LimitExceeded(f"one key's observations would pass {MAX_BODY_BYTES:,} bytes")
         self.topics |= merged
 
+    def unquote(self, gone: Collection[Observation]) -> None:
+        """Choosing tabs also ends "never tabs", under another key. Such endings lose the words with the choice."""
+        words = {(seen.session, seen.quote) for seen in gone}
+        self.read_all()
+        for id_, topic in self.topics.items():
+            kept = (replace(s, quote="") if s.ends and (s.session, s.quote) in words else s for s in topic.observations)
+            self.topics[id_] = self._with(replace(topic, observations=()), kept)
+
     def forget(self, id_: str, at: int) -> None:
         self.read([id_])
         self.topics[id_] = replace(self.topics[id_], observations=(), forgotten_at=at)

@@ -23,7 +23,10 @@ _LONGEST_VENDOR_TOKEN = 256
 _PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY[A-Z ]{0,6}-----(?:.*?-----END [A-Z0-9 ]{1,50}-----|.*)", re.DOTALL
 )
-_NAME = r"(?:pass(?:word|wd|phrase|code)|pwd|secret|token|cred(?:ential)?s?|(?:api|access|private|account|license)[ _-]?key)"
+_NAME = (
+    r"(?:pass(?:word|wd|phrase|code)|pwd|secret|token|cred(?:ential)?s?"
+    r"|(?:api|access|private|account|license)[ _-]?key)"
+)
 _VALUE = r"""(?P<value>"[^"\n]{1,200}"|'[^'\n]{1,200}'|`[^`\n]{1,200}`|[^\s"'`]++)"""
 _GAP = r"\s{1,40}+"
 _ALWAYS_SECRET = re.compile(

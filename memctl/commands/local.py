@@ -1,6 +1,7 @@
 """Commands that need no AWS account. They import the sandbox only when they run."""
 
 import json
+import shlex
 import signal
 import threading
 import time
@@ -73,6 +74,7 @@ def run(
 
 def sandbox(
     as_json: Json = False,
+    save: Annotated[Path | None, typer.Option(help="Also write the outputs, for the other commands, here.")] = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="On 127.0.0.1; 0 takes a free one.")] = 0,
     stack: Config = "dev",
     settings: Settings = None,
@@ -81,7 +83,7 @@ def sandbox(
 ) -> None:
     """Keep a sandbox running for your own agent. Its memory ends with it.
 
-    Example: memctl sandbox --json > outputs.json
+    Example: memctl sandbox --save outputs.json
     """
     from memctl.launch import launched
 
@@ -89,11 +91,14 @@ def sandbox(
     with launched(stack, settings or (), faults, seed, port=port, real_time=True) as local:
         for name in (signal.SIGINT, signal.SIGTERM):
             signal.signal(name, lambda *_: stop.set())
+        variables = local.variables | {"MEMORY_ID": local.outputs["memoryId"]}
+        if save:
+            save.write_text(json.dumps(local.outputs), encoding="utf-8")
+            variables["MEMCTL_OUTPUTS"] = str(save.resolve())
         if as_json:
             console.print_json([local.outputs])
         else:
-            for name_, value in (local.variables | {"MEMORY_ID": local.outputs["memoryId"]}).items():
-                say(f"export {name_}={value}")
+            print("\n".join(f"export {key}={shlex.quote(value)}" for key, value in variables.items()), flush=True)
         tell(f"Listening at {local.endpoint}; Ctrl-C stops it. The four managed strategies run only on AWS.")
         tell("A session is processed when a trigger fires, or at once after `memctl advance`.")
         local.on_job = lambda job: tell(f"{job.trigger} fired for {job.payload['actorId']}")
@@ -114,7 +119,7 @@ def advance(
     """
     if not outputs or not (stack := connect(None, outputs)).outputs.endpoint:
         raise BadInput(
-            "only a sandbox's clock can be moved; give --outputs the file that `memctl sandbox --json` wrote"
+            "only a sandbox's clock can be moved; give --outputs the file that `memctl sandbox --save` wrote"
         )
     stack.settle() if seconds is None else stack.wait(seconds)
 

@@ -2,6 +2,7 @@ import itertools
 import json
 import math
 import time
+import zlib
 
 import pytest
 
@@ -133,6 +134,14 @@ def test_one_scope_one_edge_or_one_managed_record(sandbox, ctl):
     assert remembered(sandbox) == ["tabs for Rust"]
     assert [record["content"] for record in sandbox.records()[1:]] == ["right", "theirs"]
     assert Stack(sandbox.outputs).graph.edges("ann") == {}
+
+
+def test_the_words_behind_a_forgotten_key_leave_the_whole_ledger(sandbox, ctl):
+    tell(sandbox, SAID)
+    ctl("forget", "ann", "coding.indentation", "--yes")
+    stored = b"".join(zlib.decompress(item["body"]["B"]) for item in ledger_items(sandbox) if "body" in item)
+    assert b"service-a depends on service-b." in stored
+    assert b"Use tabs" not in stored
 
 
 def test_part_of_a_key_erases_nothing(sandbox, ctl):

@@ -1,5 +1,6 @@
 """status, redrive, reconcile and verify."""
 
+import json
 from unittest import mock
 
 import pytest
@@ -77,6 +78,15 @@ def test_reconcile_finds_each_difference_and_repairs_only_on_request(sandbox, ct
     assert sandbox.records() == right
     assert Stack(sandbox.outputs).records.get(mine)
     assert "0 differences" in ctl("reconcile").stderr
+
+
+def test_reconcile_applies_a_changed_threshold_and_namespace(sandbox, ctl, outputs):
+    tell(sandbox, SAID)
+    tell(sandbox, "Use tabs for Go.")
+    namespaces = sandbox.outputs["namespaces"] | {"CustomMemoryProcessor": "/moved/{actorId}/"}
+    outputs.write_text(json.dumps(sandbox.outputs | {"minConfidence": 0.95, "namespaces": namespaces}))
+    ctl("reconcile", "--repair")
+    assert [(r["namespace"], r["content"]["value"]) for r in sandbox.records()] == [("/moved/ann/", "tabs")]
 
 
 def test_a_lagging_list_is_no_difference(sandbox, ctl):

@@ -1,0 +1,42 @@
+"""Writes the config reference: `uv run python -m tests.support.reference > docs/config.md`."""
+
+import json
+
+from components import MemoryConfig
+from components.keys import keys_of
+
+OPENING = """# Stack config
+
+Set a key with `pulumi config set messageTrigger 6`, or in `Pulumi.<stack>.yaml`:
+
+```yaml
+config:
+  aws:region: us-east-1
+  aws-native:region: us-east-1
+  agentcore-memory:messageTrigger: 6
+  agentcore-memory:builtInStrategies: [EngineeringEpisodes]
+```
+
+The two regions must agree, and so must `aws:profile` and `aws-native:profile`. An unknown key or a value out of range
+is refused, with every other problem, before any resource is registered. Files are named from the project's folder.
+
+This page is generated from `components/config.py`, and a test keeps the two equal.
+
+| Key | Default | Allowed | Meaning |
+|---|---|---|---|
+"""
+
+
+def page():
+    def row(key):
+        default = "none" if key.default in (None, [], {}) else json.dumps(key.default).replace('"', "").strip("[]")
+        holder = {list: "a list of", dict: "a map from"}.get(key.shape, "")
+        plain = {list: "a list", dict: "a map", bool: "true, false"}.get(key.shape, "text")
+        allowed = f"{holder} {key.rule.allowed}".strip() if key.rule.allowed else plain
+        return f"| `{key.name}` | {default} | {allowed} | {key.rule.about} |\n"
+
+    return OPENING + "".join(map(row, keys_of(MemoryConfig)))
+
+
+if __name__ == "__main__":
+    print(page(), end="")
