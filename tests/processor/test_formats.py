@@ -26,7 +26,8 @@ def restore(sandbox, sample):
 def test_stored_memory_is_explained_and_changed_in_place(sandbox, sample):
     restore(sandbox, sample)
     stories = {story.key: story for story in history.stories(Stack(sandbox.outputs), "ann").values()}
-    assert [entry.status for entry in stories["coding.indentation"].history] == ["replaced", "current", "current"]
+    told = [(entry.status, entry.value) for entry in stories["coding.indentation"].history]
+    assert told == [("current", "tabs"), ("replaced", "tabs"), ("current", "2 spaces")]
     tell(sandbox, "From now on use four spaces for Rust. service-a no longer depends on service-b.")
     assert remembered(sandbox) == ["4 spaces for Rust", "tabs for Go"]
 
