@@ -56,7 +56,8 @@ class Grammar:
     def clauses(self, sentence: Sentence) -> Iterator[Clause]:
         """What frames an early clause carries over to those after it."""
         text, lasting = patterns.LASTING.subn("", patterns.DATED.sub("", sentence.text))
-        text = patterns.GAPPED.sub(r"\1; \4 \2 ", re.sub(r"(?i)(?<=changed my mind):", ",", text))
+        for wording, plain in patterns.REWORDINGS:
+            text = wording.sub(plain, text)
         if patterns.PASSING.search(text) and not lasting:
             return
         text, everywhere = patterns.EVERYWHERE.subn("", text)
@@ -79,9 +80,8 @@ class Grammar:
                 continue
             clause = self._framed(part, carried)
             if clause.mood == "none" and patterns.SETTING.match(clause.body):
-                carried = replace(
-                    carried, setting=clause.body, lasting=carried.lasting or "ever" in clause.body[:8].lower()
-                )
+                habitual = "ever" in clause.body[:8].lower() or bool(patterns.HABITUAL_SETTING.match(clause.body))
+                carried = replace(carried, setting=clause.body, lasting=carried.lasting or habitual)
             elif clause.mood == "none" and patterns.LISTS_RULES.search(part) and f"{part}:" in text:
                 carried = replace(carried, mood="preference", lasting=True, listed=True, setting=f"for {part}")
             else:
@@ -152,6 +152,12 @@ class Grammar:
             return replace(clause, mood="habit" if text.startswith("stay") else mood, body=f"use {text[uses.end() :]}")
         if starts_with_order:
             return replace(clause, mood="order") if mood == "none" else clause
+        if mood == "none" and (rule := patterns.SHOULD_USE.match(text)):
+            general = bool(re.match(r"(?i)all |every |.* always use ", text))
+            if rule[1].lower().startswith("the ") and not (general or clause.lasting):
+                return clause  # "the script should use tabs" is about the work in hand
+            body = f"use {patterns.COURTESY.sub('', rule[2])} for {rule[1]}"
+            return replace(clause, mood="order", body=body, lasting=clause.lasting or general)
         if mood in ("none", "retraction") and (owned := patterns.OWNED.match(text)):
             mood = "retraction" if owned["not"] or mood == "retraction" else "habit"
             return replace(clause, mood=mood, owner=owned["owner"].strip(), body=f"use {text[owned.end() :]}")

@@ -48,6 +48,11 @@ _PEOPLE = frozenset(
 )
 _PERSONAL = frozenset({"works_on", "owns"})
 _ONLY_MACHINES = frozenset({"sends_to", "reads_from", "writes_to", "publishes_to", "subscribes_to", "connects_to"})
+_SPLIT_NAME = re.compile(r"(?i)\b(front|back)[ -]end\b")
+_REMOVED = re.compile(
+    r"(?i)\b(?:removed|dropped|deleted|cut) the (?P<link>calls?|dependency) (?:from|of) (?P<source>.+?) (?:to|on) "
+    r"(?P<target>.+)"
+)
 _REACH = 8
 """How many words may stand between a verb and its preposition."""
 
@@ -95,9 +100,12 @@ class Edges:
                 self._participles[_IRREGULAR.get(verb, f"{stem}ed")].append(_Verb(relationship, preposition))
 
     def read(self, text: str, quote: str, turn: int) -> Iterator[GraphEdge | Retraction]:
+        if removed := _REMOVED.search(text):
+            verb = "calls" if removed["link"].startswith("call") else "depends on"
+            text = f"{removed['source']} no longer {verb} {removed['target']}"
         if not any(word in self._verbs or word in self._participles for word in re.findall(r"[a-z]+", text.lower())):
             return
-        phrase = Phrase.read(text, self._vocabulary)
+        phrase = Phrase.read(_SPLIT_NAME.sub(r"\1end", text), self._vocabulary)
         if phrase.word(0) in self._vocabulary.orders and not self._acts(phrase, 1):
             return
         things = {thing.first: thing for thing in self._things(phrase)}
@@ -116,16 +124,22 @@ class Edges:
             ):
                 start -= 1
             between = {phrase.word(other) for other in range(start + 1, place)}
-            if (
+            # A verb that the vocabulary lacks still shows who the subject is; "Git objects and" shows nothing.
+            unknown_verb = "will" in between or (
+                token.word.endswith("s") and phrase.word(place + 1) not in ("and", ",")
+            )
+            if token.word == "using" and subjects and not between & {"is", "are"}:
+                actors = subjects
+            elif (
                 start in ends
                 and "," not in between - {"," if "which" in between else ""}
-                and (token.word.endswith("s") or self._is_verb(token.word))
+                and (unknown_verb or self._is_verb(token.word))
             ):
                 actors = self._listed_before(phrase, ends, start)
                 subjects = subjects if subjects and between & {"to", "that", "which"} else actors
                 defined = "that" in between and {phrase.word(actors[0].first - step) for step in (2, 3)} & {"is", "are"}
                 actors = subjects if defined or ("which" in between and not actors[0].technical) else actors
-            elif phrase.word(start) in ("and", "it") or "," in between:
+            elif phrase.word(start) in ("and", "or", "it") or "," in between:
                 actors = subjects
             else:
                 continue
@@ -172,7 +186,9 @@ class Edges:
         targets: list[_Thing] = []
         while True:
             while place not in things and (
-                phrase.word(place) in _DETERMINERS | {"both"} or _describes(phrase, place, things)
+                phrase.word(place) in _DETERMINERS | {"both"}
+                or phrase.word(place).endswith("'s")
+                or _describes(phrase, place, things)
             ):
                 place += 1
             if place not in things or (targets and self._acts(phrase, things[place].last + 1)):
@@ -249,6 +265,8 @@ class Edges:
             return False  # a verb: "processes the records"
         if token.is_name or (place == 0 and word not in ("remember", "forget", "note")):
             return True
+        if self._is_verb(word) and phrase.word(place - 1) in ("the", "a", "an", "our", "my"):
+            return True  # no verb: "the report service"
         if singular(word) in self._vocabulary.components and not self._acts(phrase, place) and continues:
             return True
         if word in self._vocabulary.components and (continues or self._acts(phrase, place + 1)):

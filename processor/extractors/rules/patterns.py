@@ -24,7 +24,7 @@ LASTING = _words(
     r""" ?\b(?:from now on|from (?:here|this point|today) (?:on(?:wards?)?|forward)(?: out)?|(?:going
 |moving) forward|in (?:the )?future
 |by default|as a (?:general )?rule|henceforth|at all times|every time$|any ?more|these days|nowadays|from now$
-|(?<=,\s)always$|(?<=,\s)always(?=,))\b"""
+|(?<=,\s)(?:always|ever)$|(?<=,\s)always(?=,))\b"""
 )
 DATED = _words(
     r",? ?\b(?:(?:as of |since )?last (?:week|month|year|quarter|sprint)|(?:an?|a few|\w+) (?:while|days?|weeks?"
@@ -36,7 +36,25 @@ RECURRING = _words(
 UNPUNCTUATED_SETTING = _words(
     r"^((?:for|in|on) (?:[\w#+./-]+ ){0,3}?[\w#+./-]+) (?=(?:i|we|always|never|please|use)\b)"
 )
-GAPPED = _words(r"^(.{1,60}? ((?:is|are) \w+ (in|on|with)) [^,]{1,40}?),? and ((?:the|our) [\w-]+) \3 ")
+# Wordings that put things the other way round, each with the plain one that it means.
+REWORDINGS = [
+    (_words(pattern), plain)
+    for pattern, plain in {
+        r"^(.{1,60}? ((?:is|are) \w+ (in|on|with)) [^,]{1,40}?),? and ((?:the|our) [\w-]+) \3 ": r"\1; \4 \2 ",
+        r"(?<=changed my mind):": ",",
+        r"^change (\S+) to (?=\S+ ?\S*$)": r"for \1, use ",
+        r"(^|[,;] )(\S+(?: \S+)?) is what (i|we) (use|prefer|want)\b": r"\1\3 \4 \2",
+        r"(^|[,;] )(\S+(?: \S+)?) is (?:my|our) ([\w-]+(?: [\w-]+)?) of choice\b": r"\1I prefer \2 as my \3",
+        r"\bi(?:'m| am) (?:more of )?an? (\S+(?: \S+)?) (?:person|user|fan|guy|gal)$": r"I like \1",
+        r",? (?:and|but) (for|in) (\S+) (?:it's|it is) ": r"; \1 \2, use ",
+        r"\b(?:forget|scrap|drop|disregard) (?:my|our|that|the) (\w+(?: \w+)?) (?:preference|rule)s?$": r"forget \1",
+    }.items()
+]
+HABITUAL_SETTING = _words(
+    r"""when (?:you |i |we )?(?:writ|review|explain|answer|nam|document|design|refactor|creat|defin|edit)\w{0,3}
+ (?!the |this |these |that |those |it |an? )(?:\S+ )?\S+s$"""
+)
+SHOULD_USE = _words(r"((?!(?:i|we|you|it|they|this|that) )\S+(?: \S+){0,2}) (?:must|should) (?:always )?use (.+)")
 OWN_SYSTEM = _words(
     r"""\b(?:our|we|(?:this|the|my) (?:project|repo|repository|codebase|stack|app|application|backend|frontend|api
 |site|platform))\b
@@ -66,8 +84,8 @@ REJECTED = _words(r",? (?:instead of|rather than|over|(?<=, )not|and not) (?P<ol
 SETTING = _words(r"(?:for|in|on|when(?:ever)?|while|with|regarding|as for|every time|any time|before|after|if) ")
 _RULES = r"(?:convention|rule|standard|guideline|practice|preference|policy|style|stack|instruction|habit)s?"
 LISTS_RULES = _words(
-    rf"\b(?:(?:my|our|team|house|these|coding|project|tech)(?: [\w#+-]+){{0,2}} {_RULES}|^{_RULES}|always|never"
-    r"|remember|i prefer)\b"
+    rf"\b(?:(?:my|our|team|house|these|coding|project|tech|ground|following)(?: [\w#+-]+){{0,2}} {_RULES}"
+    rf"|^{_RULES}|always|never|remember|i prefer)\b"
 )
 _OFTEN = (
     r"(?:(?:also|all|still|now|really|strongly|much|generally|usually|typically|normally|mostly|mainly"
@@ -80,7 +98,8 @@ _ADOPTS = (
 )
 _USES = r"""(?:uses?|using|runs?(?: on| in)?|running(?: on| in)?|(?:is|are) (?:now )?on(?= \S+ \d)|(?:rely
 |relies) on|chose|picked|adopted|went with
-|going with|settled on|(?:go|stick) with|stay on
+|going with|settled on
+|host on|(?:go|stick) with|stay on
 |standardi[sz]ed on|decided on|(?:is|are) (?:written|built|hosted|deployed|based|implemented) (?:in|on|with|to)
 |targets?)"""
 
@@ -91,7 +110,7 @@ _FRAME_PATTERNS: list[tuple[str, dict[str, object]]] = [
 |third(?:ly)?|lastly|finally
 |next|please|just|again|btw|fyi|however|instead|furthermore|moreover|like i said|as i said|by the way
 |for the record|note that|remember that
-|scratch that|on second thoughts?|correction|update(?=[,:])|consistently|still|only|similarly
+|sorry|wait|hmm|scratch that|on second thoughts?|correction|update(?=[,:])|consistently|still|only|similarly
 |likewise)\b,? |no, |(?:pls|plz) |remember[,:] )""",
         {},
     ),
@@ -102,7 +121,7 @@ _FRAME_PATTERNS: list[tuple[str, dict[str, object]]] = [
     ),
     (
         rf"forget (?:about |that )?|{_WE}(?:no longer|stopped|quit|dropped(?!.* (?:for|in favou?r of) )|removed"
-        r"|retired|(?:moved"
+        r"|retired|gone off|given up on|(?:moved"
         r"|migrated) (?:away from|off))(?: (?:care about|prefer|like|want|need))? ",
         {"mood": "retraction"},
     ),
@@ -141,6 +160,17 @@ _FRAME_PATTERNS: list[tuple[str, dict[str, object]]] = [
         r"(?:i|we)(?:'d| would) (?:rather|prefer) you (?:didn't|did not|not|don't) ",
         {"mood": "order", "negated": True, "lasting": True},
     ),
+    (
+        r"(?:i|we) (?:\w+ )?(?:hate|dislike|don't like|do not like|can't stand) (?:it )?when you ",
+        {"mood": "order", "negated": True, "lasting": True},
+    ),
+    (r"(?:i|we) (?:\w+ )?(?:like|love|prefer) (?:it )?when you ", {"mood": "order", "lasting": True}),
+    (
+        r"(?:stay away from|steer clear of|keep away from) ",
+        {"negated": True, "lasting": True, "commands": True, "nominal": True},
+    ),
+    (r"make that (?=\S+(?: \S+)?(?: (?:for|in) .+)?$)", {"commands": True, "nominal": True}),
+    (r"(?:i'm|i am|we're|we are) (?:an? )?(?:\w+ )?fans? of ", {"mood": "taste"}),
     (r"you (?:can|may) (?=.* again$)", {"mood": "order", "lasting": True}),
     (r"you (?:don't|do not) (?:need|have) to ", {"mood": "order", "negated": True}),
     (r"the (?:\w+ )?use of ", {"nominal": True}),
@@ -171,7 +201,7 @@ REPLACED = _words(
     r"(?:replaced|swapped(?: out)?) (?P<old>.+?) (?:with|for|by) |(?:dropped|ditched) (?P<dropped>.+?) (?:for"
     r"|in favou?r of) "
 )
-COURTESY = _words(r"(?:,? (?:now|please|pls|instead|again|thanks|thx|thank you))+$")
+COURTESY = _words(r"(?:,? (?:now|please|pls|instead|again|thanks|thx|thank you|by the way|btw))+$")
 OWNED = _words(
     r"(?!(?:you|they|it|that|there"
     rf"|this (?!\w+ \w+s\b))\b)(?P<owner>(?:[\w.-]+ ){{1,4}}?){_OFTEN}(?P<not>no longer |does(?: not|n't) )?{_USES} "

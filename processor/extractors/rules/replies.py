@@ -2,23 +2,37 @@
 
 import re
 
+from processor.extractors.rules.tokens import VERSION
+
 _LAST_QUESTION = re.compile(r"[^.!?\n]{1,300}\?(?=[^?]*$)")
 _ASKS_FOR_A_HABIT = re.compile(
-    r"(?i)\b(?:prefer\w*|always|usually|from now on|going forward|by default|convention|do(?:es)? (?:you"
-    r"|your \w+) use)\b"
+    r"(?i)\b(?:prefer\w*|always|usually|from now on|going forward|by default|convention|do you want \S+ or"
+    r"|do(?:es)? (?:you|your \w+) use)\b"
 )
 _OFFER = re.compile(
     r"(?i)\b(?:(?:should|shall) i|(?:do|would) you (?:want|like) me to|(?:do|would) you) (?P<what>(?!.* or ).+)\?"
 )
 _WHERE = re.compile(r"(?i)\b(?:for|in) (?!.* or )[^,?]+")
 _YES = re.compile(r"(?i)(?:yes|yep|yeah|sure|correct|please do|absolutely)(?:,? (?:please|always|do that|i do))*")
+_YES_OR_NO = re.compile(r"(?i)(?:yes|yep|yeah|sure|ok|okay|no|nope|anything|whatever|either|nothing)\b")
+_ASKS_A_NAME = re.compile(r"(?i)\b(?:should|shall|can|do|to) (?:i )?(?:call|address) you\b")
+_NAME = re.compile(r"(?:[Jj]ust )?([A-Z]\w+)(?: is fine| works| will do|,? please|,? thanks)?")
+_ASKS_A_VERSION = re.compile(
+    r"(?i)\b(?:which|what) (?:version of (\S+)|(\S+) version) (?:do(?:es)?|is|are) .*\b(?:use|using|target|run|on)\b"
+)
 _LONGEST_REPLY = 6
 
 
 def spelled_out(reply: str, assistant: str) -> str | None:
     """The reply as a sentence that stands alone, if it answers a question about the user's habits."""
     question = _LAST_QUESTION.search(assistant[-600:])
-    if not question or len(reply.split()) > _LONGEST_REPLY or not _ASKS_FOR_A_HABIT.search(f"{question[0]} {reply}"):
+    if not question or len(reply.split()) > _LONGEST_REPLY:
+        return None
+    if _ASKS_A_NAME.search(question[0]) and (name := _NAME.fullmatch(reply)) and not _YES_OR_NO.match(reply):
+        return f"From now on, call me {name[1]}"
+    if (asked := _ASKS_A_VERSION.search(question[0])) and VERSION.fullmatch(reply):
+        return f"We use {asked[1] or asked[2]} {reply}"
+    if not _ASKS_FOR_A_HABIT.search(f"{question[0]} {reply}"):
         return None
     if _YES.fullmatch(reply):
         offer = _OFFER.search(question[0])

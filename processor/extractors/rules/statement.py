@@ -15,7 +15,7 @@ from processor.text import slug
 USE_VERBS = frozenset(
     "use add include apply adopt follow utilize utilise incorporate implement put stick choose".split()
 )
-_KIND_OF_WORK = re.compile(r"(?i)(?:for|in|on) .+ (?:work|projects|code|repos|tasks|stuff)$")
+_KIND_OF_WORK = re.compile(r"(?i:for|in|on) (?:.+ (?:work|projects|code|repos|tasks|stuff)|[A-Z][a-z]\S*)$")
 _CODE = re.compile(r"^[^@]*\w_\w|\.\w{2,3}$|\w\(")
 
 Scope: TypeAlias = dict[str, list[str]]
