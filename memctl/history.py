@@ -32,6 +32,15 @@ class Story(msgspec.Struct, kw_only=True):
     history: list[Entry]
     """Oldest first."""
 
+    @property
+    def has_values(self) -> bool:
+        """Choosing tabs also ends "never tabs", which leaves a story of that ending alone."""
+        return any(entry.status != "retraction" for entry in self.history)
+
+    def mentions(self, words: str) -> bool:
+        told = slug(" ".join([self.key, *(entry.value for entry in self.history)]))
+        return all(slug(word) in told for word in words.split())
+
 
 def stories(stack: Stack, actor: str) -> dict[str, Story]:
     """By topic id, in the order of their keys."""
@@ -41,14 +50,14 @@ def stories(stack: Stack, actor: str) -> dict[str, Story]:
 
 
 def matching(known: Mapping[str, Story], words: str, *, exactly: bool = False) -> dict[str, Story]:
-    """The key that is these words, or else all that hold each of them."""
+    """The key that is these words, or else all whose key and values hold each of them."""
     if (same := {id_: story for id_, story in known.items() if slug(story.key) == slug(words)}) or exactly:
         return same
-    return {id_: story for id_, story in known.items() if all(slug(word) in slug(story.key) for word in words.split())}
+    return {id_: story for id_, story in known.items() if story.has_values and story.mentions(words)}
 
 
 def no_such_key(known: Mapping[str, Story], actor: str, words: str) -> Failure:
-    near = [story.key for story in (matching(known, words) or known).values()]
+    near = [story.key for story in (matching(known, words) or known).values() if story.has_values]
     some = "; ".join(near[:5]) + ("; and more" if len(near) > 5 else "")
     return Failure(f"{actor} has no memory {visible(words)!r}" + (f"; there are: {some}" if near else ""))
 

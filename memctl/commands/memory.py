@@ -58,7 +58,7 @@ def list_(actor: Actor, as_json: Json = False, stack: StackName = None, outputs:
 
 def why(
     actor: Actor,
-    key: Annotated[list[str], typer.Argument(help="A key, an edge such as `api depends_on db`, or part of either.")],
+    key: Annotated[list[str], typer.Argument(help="A key, an edge such as `api depends_on db`, or words of it.")],
     as_json: Json = False,
     stack: StackName = None,
     outputs: OutputsFile = None,

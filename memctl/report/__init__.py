@@ -37,7 +37,7 @@ def render(actor: str, stories: Sequence[Story], managed: Sequence[Holding]) -> 
         scopes=sorted(scopes.items(), key=lambda item: (item[0] != "general", item[0])),
         edges=edges,
         pictures=draw([(c["source"], c["relationship"], c["target"]) for c, _ in edges]),
-        unpublished=[s for s in stories if not s.current and any(e.status != "retraction" for e in s.history)],
+        unpublished=[story for story in stories if story.has_values and not story.current],
         strategies=strategies,
         words=wording,
         box_width=BOX_WIDTH,

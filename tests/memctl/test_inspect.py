@@ -40,7 +40,8 @@ def test_why_gives_the_words_and_what_they_replaced(ctl, changed):
     assert story["history"][0]["time"] < story["history"][1]["time"]
     assert story["current"][0]["source_sessions"] == [story["history"][1]["session"]]
     assert "service-a depends on service-b." in ctl("why", "ann", "service-a", "depends_on", "service-b").stdout
-    assert "there are: " in ctl("why", "ann", "quotes", status=1).stderr
+    assert rows(ctl("why", "ann", "tabs", "--json")) == [story]
+    assert "there are: coding.indentation; service-a" in ctl("why", "ann", "quotes", status=1).stderr
 
 
 @pytest.mark.parametrize("command", ["list", "why key", "report", "forget --yes", "reconcile"])
