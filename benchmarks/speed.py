@@ -90,9 +90,13 @@ def hostile_scaling(size: int) -> float:
 
     def seconds(piece: str, length: int) -> float:
         session = [Line((piece * length)[:length])]
-        return min(_timed(partial(remember, [session], rules, 0.7, Counter())) for _ in range(5))
+        return _timed(partial(remember, [session], rules, 0.7, Counter()))
 
-    return max(seconds(piece, size) / seconds(piece, size // 10) for piece in _HOSTILE)
+    def ratio(piece: str) -> float:
+        """Both sides take about as long, one after the other, so that a machine's changes of pace touch both."""
+        return seconds(piece, size) / statistics.mean(seconds(piece, size // 10) for _ in range(10))
+
+    return max(statistics.median(ratio(piece) for _ in range(7)) for piece in _HOSTILE)
 
 
 def run_scaling(lines: int) -> float:
