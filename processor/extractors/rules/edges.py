@@ -26,6 +26,8 @@ _BEFORE_A_VERB = frozenset(
 )
 _DENIALS = frozenset({"not", "no", "longer", "never", "doesn't", "don't", "stopped"})
 _UNSURE = frozenset("should would could might must whether let's make want please".split())
+_BEFORE_A_VERB_OR_DENYING = _BEFORE_A_VERB | _DENIALS
+_NEVER_A_NAME = _FUNCTION_WORDS | _DENIALS | _UNSURE
 _IRREGULAR = {
     "feed": "fed",
     "send": "sent",
@@ -119,7 +121,7 @@ class Edges:
             if any(thing.first <= place <= thing.last for thing in things.values()):
                 continue
             start = place - 1
-            while phrase.word(start) in _BEFORE_A_VERB | _DENIALS or (
+            while phrase.word(start) in _BEFORE_A_VERB_OR_DENYING or (
                 phrase.word(start).endswith("ly") and start not in ends
             ):
                 start -= 1
@@ -258,7 +260,7 @@ class Edges:
 
     def _could_name(self, phrase: Phrase, place: int, continues: bool) -> bool:
         word = phrase.word(place)
-        if not word or not word[-1].isalnum() or word in _FUNCTION_WORDS | _DENIALS | _UNSURE or "'" in word:
+        if not word or not word[-1].isalnum() or word in _NEVER_A_NAME or "'" in word:
             return False
         token = phrase.tokens[place]
         if not token.is_name and word.endswith("s") and phrase.word(place + 1) in ("the", "a", "an", "each"):

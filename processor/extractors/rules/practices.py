@@ -93,7 +93,7 @@ def _names_a_tool(statement: Statement) -> bool:
         return any(token.is_name for token in phrase.tokens[1:4])
     link = next((n for n, token in enumerate(phrase.tokens) if token.word in ("in", "with", "using", "via", "to")), 0)
     ours = statement.clause.mood == "habit" and phrase.word(0) in _KEEPING and not statement.quote.startswith("I")
-    known = {place for mention in phrase.mentions if mention.meaning.kind == "technology" for place in mention.places}
+    known = {place for mention in phrase.of("technology") for place in mention.places}
     tools = (n for n, token in enumerate(phrase.tokens) if token.is_identifier or token.literal or n in known)
     return ours and link > 0 and any(link < place <= link + 2 for place in tools)
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field, replace
 from processor.extractors.rules.clauses import Clause
 from processor.extractors.rules.naming import naming_rules
 from processor.extractors.rules.practices import described, practice, question_of
+from processor.extractors.rules.stacks import stack_key
 from processor.extractors.rules.statement import Reading, Statement, Withdrawal
 from processor.extractors.rules.tokens import Phrase
 from processor.extractors.rules.topics import known_things, technologies_in, values_in
 from processor.extractors.vocabulary import Vocabulary
 from processor.findings import FIRM, CandidateMemory, Retraction
 from processor.scope import Scope
-from processor.text import slug
 
 
 @dataclass
@@ -61,16 +61,16 @@ class Reader:
 def _needs_no_verb(statement: Statement) -> bool:
     """Nothing but known choices, with something to show that they are meant: "tabs for Go", "tabs, not spaces"."""
     phrase, clause = statement.phrase, statement.clause
-    explained = statement.scope_words(phrase, anywhere=True).union(*(mention.places for mention in phrase.mentions))
+    if all(statement.vocabulary.topics[m.meaning.group].category == "fact" for m in phrase.of("value")):
+        return False
     meant = (
         clause.lasting
         or clause.rejected
         or statement.scope(phrase)
         or any(m.first < m.last for m in phrase.of("about"))
     )
-    choices = [m for m in phrase.of("value") if statement.vocabulary.topics[m.meaning.group].category != "fact"]
     verbs = {"is", "are", "be", "it", "that", "this", "use", "used", "using"} & {token.word for token in phrase.tokens}
-    return bool(meant and choices) and not verbs and not statement.content(phrase, explained)
+    return bool(meant) and not verbs and not statement.content(phrase, statement.explained(phrase))
 
 
 def _subject(statement: Statement) -> list[Reading]:
@@ -88,8 +88,7 @@ def _ended(statement: Statement, what: Phrase, *, outright: bool) -> Iterator[Re
     found = [statement.retraction(m.meaning.group, scope, m.meaning.name) for m in values_in(statement, what)]
     found += [statement.retraction(m.meaning.group, scope) for m in what.of("switch")]
     for mention in technologies_in(statement, what):
-        key = f"stack.{slug(mention.meaning.name)}"
-        found += [statement.retraction(key, scope), statement.retraction(f"{key}.version", scope)]
+        found += [statement.retraction(stack_key(mention.meaning.name, versioned=v), scope) for v in (False, True)]
     words = statement.content(what, statement.scope_words(what))
     topic = statement.content(what, statement.scope_words(what, anywhere=True))
     if not found and 0 < len(topic) <= 2:  # "my preference about quotes" names the question itself

@@ -51,6 +51,10 @@ class Statement:
     def scope_words(self, phrase: Phrase, *, anywhere: bool = False) -> set[int]:
         return scope_in(phrase, self.vocabulary, anywhere=anywhere).places
 
+    def explained(self, phrase: Phrase) -> set[int]:
+        """The places that a scope or the vocabulary accounts for."""
+        return self.scope_words(phrase, anywhere=True).union(*(mention.places for mention in phrase.mentions))
+
     def scope(self, phrase: Phrase, *, anywhere: bool = False) -> Scope:
         setting = scope_in(self.setting, self.vocabulary, anywhere=anywhere).scope
         if anywhere and not setting and _KIND_OF_WORK.match(self.setting.text) and (words := self.setting_words()):

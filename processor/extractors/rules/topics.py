@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from processor.extractors.rules.stacks import stack_key
 from processor.extractors.rules.statement import USE_VERBS, Scope, Statement
 from processor.extractors.rules.tokens import VERSION, Mention, Phrase
 from processor.findings import FIRM, CandidateMemory, Retraction
@@ -39,7 +40,7 @@ def values_in(statement: Statement, phrase: Phrase) -> list[Mention]:
     """Topic values that stand alone, as those in "Terraform Cloud" and "spaces around operators" do not."""
     found = []
     starts = {mention.first for mention in phrase.mentions}
-    explained = statement.scope_words(phrase, anywhere=True).union(*(mention.places for mention in phrase.mentions))
+    explained = statement.explained(phrase)
     for mention in phrase.of("value"):
         key, after = mention.meaning.group, mention.last + 1
         named = statement.phrase.of("about", key) or statement.setting.of("about", key)
@@ -103,10 +104,9 @@ def _stack(statement: Statement, piece: Phrase) -> Iterator[CandidateMemory]:
         if statement.content(piece, span=range(1, mention.first)):
             return
         name = piece.versioned(mention)
-        key = f"stack.{slug(mention.meaning.name)}"
-        if name != mention.meaning.name:  # kept apart, so that naming it again without a version loses none
-            key += ".version"
-        elif statement.content(piece, {0, *mention.places, *statement.scope_words(piece)}):
+        versioned = name != mention.meaning.name
+        key = stack_key(mention.meaning.name, versioned=versioned)
+        if not versioned and statement.content(piece, {0, *mention.places, *statement.scope_words(piece)}):
             name = statement.wording(piece)
         yield statement.memory(key, name, statement.scope(piece), statement.confidence(known=True), "fact")
 
