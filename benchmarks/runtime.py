@@ -78,7 +78,7 @@ class Lambda(ThreadingHTTPServer):
         self.replies: queue.Queue[dict[str, Any]] = queue.Queue()
         self.log = image.root / "log"
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-        function = sandbox.deployment.one("lambda/Function", "processor").state
+        function = sandbox.deployment.one("lambda/Function", "processor")
         runtime = {
             "AWS_LAMBDA_RUNTIME_API": f"127.0.0.1:{self.server_port}",
             "AWS_LAMBDA_LOG_FORMAT": "JSON",
@@ -89,8 +89,8 @@ class Lambda(ThreadingHTTPServer):
         }
         with self.log.open("wb") as log:
             self._process = subprocess.Popen(
-                [image.python, "-S", "-B", "-m", "awslambdaric", handler or function["handler"]],
-                env=function["environment"]["variables"] | sandbox.variables | runtime | variables,
+                [image.python, "-S", "-B", "-m", "awslambdaric", handler or function.state["handler"]],
+                env=function.variables | sandbox.variables | runtime | variables,
                 cwd=image.root / "task",
                 stdout=log,
                 stderr=log,

@@ -52,6 +52,6 @@ def _setting(text: str) -> tuple[str, object]:
 
 def _without_a_model(deployment: Deployment) -> Deployment:
     for function in deployment.all("lambda/Function"):
-        if function.state.get("environment", {}).get("variables", {}).get("EXTRACTOR") == "bedrock":
+        if function.variables.get("EXTRACTOR") == "bedrock":
             raise BadInput("this stack's extractor is bedrock, and the sandbox has no model; add --set extractor=rules")
     return deployment

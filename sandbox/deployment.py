@@ -31,6 +31,11 @@ class Resource(msgspec.Struct, kw_only=True):
     hooks: dict[str, list[str]]
     secrets: list[str]
 
+    @property
+    def variables(self) -> dict[str, str]:
+        """A function's environment."""
+        return dict(self.state.get("environment", {}).get("variables", {}))
+
 
 class Deployment(msgspec.Struct):
     resources: list[Resource]

@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 from unittest import mock
 
 from sandbox.credentials import isolated, new_session
+from sandbox.deployment import Resource
 from sandbox.faults import Faults
 from sandbox.project import ProgramError
 from sandbox.turns import Turns
@@ -75,15 +76,14 @@ class _Lines(logging.Handler):
 
 
 class Function:
-    def __init__(self, state: dict[str, Any], host: Host, cleanup: contextlib.ExitStack) -> None:
-        self.name: str = state["name"]
-        self._state, self._host = state, host
+    def __init__(self, resource: Resource, host: Host, cleanup: contextlib.ExitStack) -> None:
+        self.name: str = resource.state["name"]
+        self._state, self._host = resource.state, host
         self._root = cleanup.enter_context(tempfile.TemporaryDirectory())
         cleanup.callback(self._unload)
-        with zipfile.ZipFile(state["code"]) as archive:
+        with zipfile.ZipFile(resource.state["code"]) as archive:
             archive.extractall(self._root)
-        own = state.get("environment", {}).get("variables", {})
-        self._environment = isolated(own | host.variables | {"LAMBDA_TASK_ROOT": self._root})
+        self._environment = isolated(resource.variables | host.variables | {"LAMBDA_TASK_ROOT": self._root})
         self._current = threading.local()
         with mock.patch.dict("os.environ", self._environment, clear=True):
             self._session = new_session(host.send)

@@ -166,10 +166,10 @@ class Sandbox:
         )
         self.pollers = []
         for mapping in self.deployment.all("lambda/EventSourceMapping"):
-            state = self.deployment.with_arn(mapping.state["functionName"]).state
+            function = self.deployment.with_arn(mapping.state["functionName"])
             queue = self.deployment.with_arn(mapping.state["eventSourceArn"])
-            self.pollers.append(Poller(mapping, queue, Function(state, host, cleanup), host, self.client("sqs")))
-            if graph_id := state.get("environment", {}).get("variables", {}).get("GRAPH_ID"):
+            self.pollers.append(Poller(mapping, queue, Function(function, host, cleanup), host, self.client("sqs")))
+            if graph_id := function.variables.get("GRAPH_ID"):
                 from sandbox.neptune import Neptune
 
                 self.graph = cleanup.enter_context(contextlib.closing(Neptune(graph_id)))

@@ -4,12 +4,14 @@ import functools
 import json
 import re
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, TypeAlias
 from urllib.parse import unquote
 
 import botocore.session
 from botocore import xform_name
 from werkzeug import Request, Response
+
+Json: TypeAlias = dict[str, Any]
 
 _TYPES: dict[str, Any] = {
     "structure": dict,

@@ -3,13 +3,11 @@
 import itertools
 import time
 from collections import defaultdict
-from typing import Any, TypeAlias
 
 from sandbox.agentcore.paging import page
 from sandbox.agentcore.triggers import Triggers
-from sandbox.protocol import not_found
+from sandbox.protocol import Json, not_found
 
-Json: TypeAlias = dict[str, Any]
 _KEPT = ("memoryId", "actorId", "sessionId", "eventTimestamp", "payload", "branch", "metadata")
 
 

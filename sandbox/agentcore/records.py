@@ -11,9 +11,8 @@ from typing import Any, TypeAlias
 
 from sandbox.agentcore.paging import page
 from sandbox.faults import LIST_LAG_SECONDS, NOT_FOUND_SECONDS, TOKEN_LIFETIME_SECONDS, Faults
-from sandbox.protocol import invalid, not_found
+from sandbox.protocol import Json, invalid, not_found
 
-Json: TypeAlias = dict[str, Any]
 Versions: TypeAlias = list[tuple[float, Json | None]]
 """A record as it was after each write; None once deleted."""
 

@@ -5,13 +5,13 @@ import itertools
 import time
 import uuid
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from sandbox.deployment import ACCOUNT
 from sandbox.faults import Faults
 from sandbox.project import ProgramError
+from sandbox.protocol import Json
 
-Json: TypeAlias = dict[str, Any]
 CHARACTERS_A_TOKEN = 4
 LATEST_SECONDS = 1200
 
