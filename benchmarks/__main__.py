@@ -60,8 +60,9 @@ def main(
     usage, volumes = by_size["This processor"][scale.sizes[0]], [f"{volume:,}" for volume in cost.VOLUMES]
     print(f"\nA job takes {usage.read_units:g} read units and {usage.write_units:g} write units of the ledger,")
     print(f"and {usage.other_calls:g} calls besides AgentCore's. Estimates, by conversations a month:")
-    _print(["Component", *volumes], cost.table(cost.components(usage, prompt)))
-    _print(["Set-up", *volumes], cost.table(cost.setups(cost.components(usage, prompt))))
+    parts = cost.components(usage, prompt)
+    _print(["Component", *volumes], cost.table(parts))
+    _print(["Set-up", *volumes], cost.table(cost.setups(parts)))
     plot.draw(by_size, plot_file)
     tell(f"Wrote {plot_file}")
     raise typer.Exit(int(not quick and not all(row.met for row in rows)))

@@ -30,23 +30,25 @@ _TALK = (
 )
 # Each repeats what would make a careless pattern go back over the text.
 _HOSTILE = (
-    *(
-        "a",
-        " ",
-        "a-",
-        "<context ",
-        "password is ",
-        "pass ",
-        "token, a",
-        "://a:",
-        "-----BEGIN ",
-        "My colleague says ",
-        "```",
-        '{"a":',
-        "(",
-        "'",
-    ),
-    *("Always use tabs for Go and ", "a-b calls c-d and ", "Forget it. ", "Never use " + "x, " * 150 + "y. ", "必ず"),
+    "a",
+    " ",
+    "a-",
+    "<context ",
+    "password is ",
+    "pass ",
+    "token, a",
+    "://a:",
+    "-----BEGIN ",
+    "My colleague says ",
+    "```",
+    '{"a":',
+    "(",
+    "'",
+    "Always use tabs for Go and ",
+    "a-b calls c-d and ",
+    "Forget it. ",
+    "Never use " + "x, " * 150 + "y. ",
+    "必ず",
 )
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from memctl.applicability import Context, applicable, is_for_another_language
 from memctl.errors import BadInput
-from memctl.holdings import Holding, Holdings
+from memctl.holdings import EPISODES, Holding, Holdings
 from memctl.stack import Stack
 from memctl.wording import gist, scope_words, statement, visible
 from processor.namespaces import EDGES, PROCESSOR, REFLECTIONS
@@ -35,7 +35,7 @@ _HEADINGS = {
     "ValidatedPreferences": "Other preferences",
     "SemanticFacts": "Other facts",
     REFLECTIONS: "Lessons",
-    "EngineeringEpisodes": "Past tasks",
+    EPISODES: "Past tasks",
     "SessionSummary": "Earlier sessions",
 }
 
@@ -80,13 +80,14 @@ def _find(holdings: Holdings, strategy: str, query: str) -> list[Holding]:
 
 
 def _notes(found: list[Holding], context: Context) -> Iterator[str]:
-    ours = [content for holding in found if (content := holding.ours)]
+    parsed = [(holding, holding.ours) for holding in found]
+    ours = [content for _, content in parsed if content]
     rank = {key: number for number, key in enumerate(dict.fromkeys(content.get("key") for content in ours))}
     for content in sorted(applicable([c for c in ours if "key" in c], context), key=lambda c: rank[c["key"]]):
         limit = f"(only for {scope_words(content['applies_when'])}) " if content["applies_when"] else ""
         yield limit + statement(content)
     yield from (statement(content) for content in ours if "key" not in content)
-    for content in (holding.content for holding in found if not holding.ours):
+    for content in (holding.content for holding, own in parsed if not own):
         categories = content.get("categories") if isinstance(content, dict) else None
         if not (isinstance(categories, list) and is_for_another_language(categories, context)):
             yield clip(gist(content), ITEM_BYTES)

@@ -49,4 +49,4 @@ def moment(milliseconds: int) -> str:
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun.replace('memory', 'memorie')}s"
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
