@@ -4,11 +4,10 @@ import pytest
 
 from benchmarks.jobs import announce, stage
 from sandbox.faults import Faults
-from sandbox.functions import Killed
 from sandbox.local import Sandbox
 from tests.support.converse import Converse, answer, finding
 from tests.support.iam import Policy, listed, needs, role, statements
-from tests.support.memory import tell, watch
+from tests.support.memory import after_a_create, kill_at, tell, watch
 from tests.support.stacks import GRAPH, KEY, deploy, everything_on
 
 # What no call in the code shows: Lambda polls and logs under the function's role, and without ListBucket
@@ -94,12 +93,7 @@ def test_the_functions_are_allowed_every_call_they_make_and_no_other():
         tell(sandbox, "Yes")
         announce(sandbox, stage(sandbox, None))
 
-        def die_after_one_create(call):
-            if call.operation == "BatchCreateMemoryRecords" and call.reply:
-                sandbox.watchers.remove(die_after_one_create)
-                raise Killed
-
-        sandbox.watchers.append(die_after_one_create)
+        kill_at(sandbox, after_a_create)
         tell(sandbox, "Yes")
         sandbox.client("sqs").send_message(
             QueueUrl=sandbox.outputs["graphQueueUrl"],

@@ -2,7 +2,6 @@ import itertools
 import json
 import math
 import time
-import zlib
 
 import pytest
 
@@ -11,7 +10,7 @@ from memctl import Stack, erasure
 from memctl.holdings import Holdings
 from sandbox.credentials import new_session
 from sandbox.local import Sandbox
-from tests.support.memory import ledger_items, put_record, remembered, tell
+from tests.support.memory import ledger_bodies, ledger_items, put_record, remembered, tell
 from tests.support.processes import rows
 from tests.support.stacks import GRAPH, deploy
 
@@ -139,7 +138,7 @@ def test_one_scope_one_edge_or_one_managed_record(sandbox, ctl):
 def test_the_words_behind_a_forgotten_key_leave_the_whole_ledger(sandbox, ctl):
     tell(sandbox, SAID)
     ctl("forget", "ann", "coding.indentation", "--yes")
-    stored = b"".join(zlib.decompress(item["body"]["B"]) for item in ledger_items(sandbox) if "body" in item)
+    stored = b"".join(ledger_bodies(sandbox))
     assert b"service-a depends on service-b." in stored
     assert b"Use tabs" not in stored
 

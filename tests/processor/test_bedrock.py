@@ -1,7 +1,6 @@
 """The model extractor, through real boto3, against a scripted Converse on loopback."""
 
 import json
-import zlib
 
 import pytest
 
@@ -11,7 +10,7 @@ from sandbox.functions import Killed
 from sandbox.local import Sandbox
 from sandbox.protocol import ServiceError, invalid
 from tests.support.converse import Converse, answer, finding, reply
-from tests.support.memory import causes, ledger_items, metric, remembered, tell
+from tests.support.memory import causes, ledger_bodies, metric, remembered, tell
 from tests.support.processes import memctl, rows
 from tests.support.stacks import deploy
 
@@ -137,7 +136,7 @@ def test_an_answer_that_is_always_cut_off_stores_nothing_and_is_kept(sandbox):
     Converse(sandbox, answer(finding(SAID), stop="max_tokens"))
     tell(sandbox, SAID)
     assert (remembered(sandbox), sandbox.dead_letters()) == ([], 1)
-    assert not [zlib.decompress(item["body"]["B"]) for item in ledger_items(sandbox) if "body" in item]
+    assert not ledger_bodies(sandbox)
 
 
 def test_a_long_window_is_split_and_not_cut(sandbox):

@@ -14,32 +14,14 @@ from processor.errors import ActorBusy
 from processor.observations import topic_id
 from processor.run import Run
 from sandbox.faults import FAULTS, Faults
-from sandbox.functions import Killed
 from sandbox.local import Sandbox
 from sandbox.protocol import ServiceError
-from tests.support.memory import causes, metric, remembered, tell, watch
+from tests.support.memory import after_a_create, causes, kill_at, metric, remembered, tell, watch
 from tests.support.stacks import deploy
 
 BEFORE = "Always use tabs for Go. service-a depends on service-b."
 CHANGE = "From now on use two spaces for Go. service-a no longer depends on service-b. service-a calls service-c."
 AFTER = ["2 spaces for Go", "service-a calls service-c"]
-
-
-def kill_at(sandbox, when):
-    """Once. The list that it returns then holds the call."""
-    killed = []
-
-    def watcher(call):
-        if not killed and when(call):
-            killed.append(call)
-            raise Killed
-
-    sandbox.watchers.append(watcher)
-    return killed
-
-
-def after_a_create(call):
-    return call.operation == "BatchCreateMemoryRecords" and call.reply is not None
 
 
 def test_a_simulation_with_every_fault_leaves_nothing_wrong():

@@ -1,13 +1,12 @@
 """What reaches an extractor, whichever it is."""
 
 import json
-import zlib
 from collections import Counter
 
 import pytest
 
 from memctl.evaluation import Line, remember
-from tests.support.memory import ledger_items, metric, remembered, tell
+from tests.support.memory import ledger_bodies, metric, remembered, tell
 
 MINE = "I prefer tabs."
 
@@ -117,7 +116,7 @@ def test_what_only_looks_like_a_secret_survives(text):
 def test_no_secret_reaches_the_ledger_and_no_conversation_reaches_a_log(sandbox):
     tell(sandbox, "Always use tabs for Go, and the password is Tr0ub4dor&3.")
     assert remembered(sandbox) == ["tabs for Go"]
-    stored = b"".join(zlib.decompress(item["body"]["B"]) for item in ledger_items(sandbox) if "body" in item).decode()
+    stored = b"".join(ledger_bodies(sandbox)).decode()
     assert "Always use tabs" in stored
     assert "Tr0ub4dor" not in stored + json.dumps(sandbox.records())
     assert (metric(sandbox, "Redactions"), metric(sandbox, "RecordsCreated")) == (1, 1)

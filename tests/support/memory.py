@@ -3,8 +3,10 @@
 import json
 import time
 import uuid
+import zlib
 
 from memctl import Stack
+from sandbox.functions import Killed
 
 
 def tell(sandbox, *texts, actor="ann"):
@@ -36,6 +38,23 @@ def watch(sandbox, service=None):
     return calls
 
 
+def kill_at(sandbox, when):
+    """Once. The list that it returns then holds the call."""
+    killed = []
+
+    def watcher(call):
+        if not killed and when(call):
+            killed.append(call)
+            raise Killed
+
+    sandbox.watchers.append(watcher)
+    return killed
+
+
+def after_a_create(call):
+    return call.operation == "BatchCreateMemoryRecords" and call.reply is not None
+
+
 def causes(sandbox):
     return [entry["cause"] for entry in map(json.loads, sandbox.logs) if "cause" in entry]
 
@@ -54,6 +73,10 @@ def dead_letters(sandbox):
 def ledger_items(sandbox):
     pages = sandbox.client("dynamodb").get_paginator("scan").paginate(TableName=sandbox.outputs["tableName"])
     return [item for page in pages for item in page["Items"]]
+
+
+def ledger_bodies(sandbox):
+    return [zlib.decompress(item["body"]["B"]) for item in ledger_items(sandbox) if "body" in item]
 
 
 def put_record(sandbox, namespace, *contents):
