@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Any, TypedDict, Unpack
 
 import pulumi
 import pulumi_aws as aws
@@ -10,11 +10,12 @@ import pulumi_aws as aws
 from agentcore_memory.schemas.namespaces import EDGES, PROCESSOR, REFLECTIONS
 from components import strategies
 from components.config import MemoryConfig
+from components.config.schema import with_placeholders
 from components.delivery import Delivery
 from components.graph import GraphProjection
 from components.iam import grants, permissions
 from components.iam.permissions import Access
-from components.iam.reach import Reach, group_problems
+from components.iam.reach import Reach, grant_problems
 from components.ledger import Ledger
 from components.memory import Memory
 from components.monitoring import Monitoring
@@ -72,6 +73,15 @@ class AgentMemory(pulumi.ComponentResource):
         self.agent_policy = self._policy("agent", grants.AGENT, Reach(groups=config.groups))
         self.actor_policy = self._policy("actor", grants.AGENT, Reach(tag=ACTOR_TAG, groups=config.groups))
         self.operator_policy = self._policy("operator", grants.OPERATOR, Reach())
+        for policy, grant in config.grants.items():
+            self.grant(
+                f"{name}-grant-{policy}",
+                grant["role"],
+                *map(Access, grant["access"]),
+                actor=grant.get("actor"),
+                actor_tag=grant.get("actorTag"),
+                groups=grant.get("groups"),
+            )
         self.register_outputs(self.outputs)
 
     def grant(
@@ -81,18 +91,16 @@ class AgentMemory(pulumi.ComponentResource):
         *access: Access,
         actor: pulumi.Input[str] | None = None,
         actor_tag: str | None = None,
-        groups: Mapping[str, Literal["read", "write"]] | None = None,
+        groups: Mapping[str, str] | None = None,
     ) -> aws.iam.RolePolicy:
         """Lets the role of this name do these things. `name` names the new policy.
 
         It reaches every actor, unless it is bound to `actor`, or to the one in the caller's principal or session tag
-        `actor_tag`. `groups` are those that it may also read, or write statements for.
+        `actor_tag`. `groups` are those that it may also `read`, or `write` statements for.
         """
-        if not access:
-            raise ValueError("grant needs at least one Access, such as Access.READ_RECORDS")
-        if (actor is not None or actor_tag is not None) and not set(access) <= set(grants.AGENT):
-            raise ValueError("ERASE and OPERATE reach every actor, so they cannot be bound to one; grant them apart")
-        if problems := group_problems(groups or {}, self.target.config.flat_actor_ids):
+        if problems := grant_problems(
+            access, with_placeholders(actor), actor_tag, groups or {}, self.target.config.flat_actor_ids
+        ):
             raise ValueError("\n".join(problems))
 
         def document(known: str | None) -> pulumi.Output[str]:
@@ -158,7 +166,9 @@ class AgentMemory(pulumi.ComponentResource):
             ids = arns.pop("strategy_ids")
             resources = grants.Resources(
                 our_namespaces=[config.namespace(name) for name in (PROCESSOR, EDGES)],
-                managed_namespaces=[text.replace("{memoryStrategyId}", ids.get(name, "{}")) for name, text in managed],
+                managed_namespaces=[
+                    text.replace("{memoryStrategyId}", ids.get(name) or "{}") for name, text in managed
+                ],
                 groups=list(config.groups),
                 flat_actor_ids=config.flat_actor_ids,
                 key_use=self.target.key_use,

@@ -32,7 +32,7 @@ MAX_UNZIPPED_BYTES = 250 * 2**20
 PINS = Path(__file__).with_name("requirements.txt")
 CLASSIFIER_PINS = PINS.with_name("requirements-classifier.txt")
 _CLASSIFIER = "processor/extractors/classifier/"
-_SERVICES = frozenset({"bedrock-agentcore", "bedrock-runtime", "dynamodb", "neptune-graph", "s3", "sqs", "sts"})
+_SERVICES = "bedrock-agentcore bedrock-runtime dynamodb neptune-graph s3 secretsmanager sqs sts".split()
 
 
 class BundleError(pulumi.RunError):

@@ -11,7 +11,8 @@ import pulumi_aws_native as native
 from pulumi.output import Unknown
 
 from agentcore_memory.schemas.records import INDEXED_KEYS
-from components import memory_names
+from components import bundle, memory_names
+from components.adoption import Adopted
 from components.config.checks import MAX_INDEXED_KEYS
 from components.iam import permissions
 from components.strategies import Strategy, guard
@@ -38,25 +39,35 @@ class Memory(pulumi.ComponentResource):
         super().__init__("agentcore-memory:index:Memory", name, None, opts)
         config, child = target.config, pulumi.ResourceOptions(parent=self)
         memory_name = memory_names.claim(name, target)
+        adopted = Adopted.look_up(config, self)
+        describe = partial(guard.describe, memory_name, adopted=bool(adopted))
 
         # Any AgentCore resource in this account and region: the service has refused the narrower memory/*.
         trust = permissions.admit("bedrock-agentcore", "sts:AssumeRole", None, target.source("bedrock-agentcore", "*"))
         self.role = aws.iam.Role(
             f"{name}-execution",
-            description=pulumi.Output.from_input(config.kms_key_arn).apply(partial(guard.describe, memory_name)),
+            description=pulumi.Output.from_input(config.kms_key_arn).apply(describe),
             assume_role_policy=permissions.document([trust]),
             tags=target.tags,
-            opts=pulumi.ResourceOptions(parent=self, hooks=_key_hooks(name, config.memory_name)),
+            opts=pulumi.ResourceOptions(parent=self, hooks=_role_hooks(name, config.memory_name, adopted)),
         )
         statements = [statement for strategy in strategies for statement in strategy.statements(target)]
         statements += target.key_use("bedrock-agentcore", actions=permissions.ENCRYPT_MEMORY)
-        if config.stream_arn:
-            statements += [permissions.allow(permissions.WRITE_STREAM, [config.stream_arn]), *target.key_use("kinesis")]
+        inputs: dict[str, Any] = {
+            "description": "Long-term memory for agents",
+            "memory_strategies": [strategy.render() for strategy in strategies],
+            "indexed_keys": config.indexed_keys,
+            "stream_delivery_resources": _stream(config.stream_arn, config.stream_content),
+            "tags": target.tags,
+        }
+        inputs = adopted.kept_in(inputs) if adopted else inputs
+        if stream := inputs["stream_delivery_resources"]:
+            arns = [resource["kinesis"]["data_stream_arn"] for resource in stream["resources"]]
+            statements += [permissions.allow(permissions.WRITE_STREAM, arns), *target.key_use("kinesis")]
         if statements:
             policy = permissions.document(statements)
             after = [*after, aws.iam.RolePolicy(f"{name}-execution", role=self.role.name, policy=policy, opts=child)]
 
-        rendered: list[Any] = [strategy.render() for strategy in strategies]
         options = pulumi.ResourceOptions(
             depends_on=list(after),
             hooks=_hooks(name, config.allow_data_loss),
@@ -67,14 +78,10 @@ class Memory(pulumi.ComponentResource):
         self.memory = native.bedrockagentcore.Memory(
             name,
             name=memory_name,
-            description="Long-term memory for agents",
             event_expiry_duration=config.event_expiry_days,
             memory_execution_role_arn=self.role.arn,
-            memory_strategies=rendered,
-            indexed_keys=_indexed(config.indexed_keys),
             encryption_key_arn=config.kms_key_arn,
-            stream_delivery_resources=_stream(config.stream_arn, config.stream_content),
-            tags=target.tags,
+            **inputs | {"indexed_keys": _indexed(inputs["indexed_keys"])},
             opts=target.guarded(self, always=bool(config.import_memory_arn)).merge(options),
         )
         self.id = self.memory.memory_id
@@ -128,15 +135,15 @@ def _hooks(name: str, allowed: Sequence[str]) -> pulumi.ResourceHookBinding:
 
     async def wait_for_iam(_: pulumi.ResourceHookArgs) -> None:
         """AgentCore tries the role at once, and aws-native does not retry a refusal."""
-        await asyncio.sleep(IAM_SETTLE_SECONDS)
+        await asyncio.sleep(0 if bundle.sources_only() else IAM_SETTLE_SECONDS)
 
     check = pulumi.ResourceHook(f"{name}-refuse-losses", refuse_losses, pulumi.ResourceHookOptions(on_dry_run=True))
     wait = pulumi.ResourceHook(f"{name}-wait-for-iam", wait_for_iam)
     return pulumi.ResourceHookBinding(before_create=[wait], before_update=[check, wait])
 
 
-def _key_hooks(name: str, memory_name: str | None) -> pulumi.ResourceHookBinding:
-    """On the role, which is updated first: the hooks of a replaced Memory are told nothing of the old one."""
+def _role_hooks(name: str, memory_name: str | None, adopted: Adopted | None) -> pulumi.ResourceHookBinding:
+    """On the role, which is updated first: the hooks of a replaced or imported Memory never see the old one."""
 
     def refuse_new_key(args: pulumi.ResourceHookArgs) -> None:
         old, new = ((inputs or {}).get("description") for inputs in (args.old_inputs, args.new_inputs))
@@ -145,8 +152,17 @@ def _key_hooks(name: str, memory_name: str | None) -> pulumi.ResourceHookBinding
         if refusal := guard.key_refusal(old, new if isinstance(new, str) else None, memory_name):
             raise pulumi.RunError(refusal)
 
-    hook = pulumi.ResourceHook(f"{name}-refuse-new-key", refuse_new_key, pulumi.ResourceHookOptions(on_dry_run=True))
-    return pulumi.ResourceHookBinding(before_update=[hook])
+    def refuse_second_memory(args: pulumi.ResourceHookArgs) -> None:
+        if adopted and (refusal := adopted.refusal_on_a_deployed_stack((args.old_outputs or {}).get("arn"))):
+            raise pulumi.RunError(refusal)
+
+    checks = {"refuse-second-memory": refuse_second_memory} if adopted else {}
+    return pulumi.ResourceHookBinding(
+        before_update=[
+            pulumi.ResourceHook(f"{name}-{what}", check, pulumi.ResourceHookOptions(on_dry_run=True))
+            for what, check in (checks | {"refuse-new-key": refuse_new_key}).items()
+        ]
+    )
 
 
 def _indexed(theirs: Mapping[str, str]) -> list[Any]:
@@ -165,4 +181,4 @@ def _stream(arn: pulumi.Input[str] | None, level: str) -> Any:
 def _ids_by_name(entries: Sequence[Any] | None) -> dict[str, str]:
     """AgentCore returns strategies in no particular order."""
     found = (strategy for entry in entries or [] for strategy in entry.values() if strategy)
-    return {strategy.name: strategy.strategy_id for strategy in found}
+    return {strategy.name: strategy.strategy_id for strategy in found if strategy.get("name")}

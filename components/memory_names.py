@@ -14,14 +14,18 @@ _owners: WeakKeyDictionary[object, dict[tuple[str, str, str], str]] = WeakKeyDic
 
 
 def claim(owner: str, target: Target) -> str:
-    """The first component without a `memoryName` gets the stack's default, and later ones add their own name."""
-    config, owners = target.config, _owners.setdefault(pulumi.runtime.get_root_resource(), {})
+    """The first component without a `memoryName` gets the stack's default, and later ones add their own name.
+
+    Under another language all do: there is no root resource here, and components arrive in any order.
+    """
+    config, root = target.config, pulumi.runtime.get_root_resource()
+    owners = _owners.setdefault(root, {}) if root else {}
 
     def holder(name: str) -> str:
         return owners.setdefault((target.account, target.region, name), owner)
 
     name = config.name_for(pulumi.get_stack())
-    if holder(name) != owner and not (config.memory_name or config.import_memory_arn):
+    if (not root or holder(name) != owner) and not (config.memory_name or config.import_memory_arn):
         name = f"{name}_{re.sub(r'[^a-zA-Z0-9]', '_', owner)}"
         if len(name) > MAX_NAME_CHARACTERS:
             name = f"{name[: MAX_NAME_CHARACTERS - 9]}_{hashlib.sha256(name.encode()).hexdigest()[:8]}"

@@ -55,24 +55,28 @@ class Processor(pulumi.ComponentResource):
             statements.append(allow(permissions.CONVERSE, target.model_arns(config.model_id)))
         if graph:
             statements.append(allow(permissions.ENQUEUE, [graph.queue.arn]))
+        secret = self._keep_secret(f"{name}-openai", target, config.openai_api_key) if config.openai_api_key else None
+        if secret:
+            statements += [allow(permissions.READ_SECRET, [secret.secret_id]), *target.key_use("secretsmanager")]
         wires = pulumi.Output.all(
             memory_id=memory.id,
             ledger_table=ledger.table.name,
             payload_bucket=delivery.bucket.bucket,
             queue_url=delivery.queue.url,
             graph_queue_url=graph.queue.url if graph else None,
+            openai_secret_arn=secret.secret_id if secret else None,
+            openai_secret_version=secret.version_id if secret else None,
         )
-        environment = pulumi.Output.all(wires, config.openai_api_key).apply(
-            lambda late: _variables(config, encoder, *late)
+        environment = pulumi.Output.all(wires, config.extractor_environment).apply(
+            lambda late: late[1] | _variables(config, encoder, late[0])
         )
-        holds_secrets = config.extractor_environment or config.openai_api_key
         self.function, self.role, self.logs = make_worker(
             f"{name}-processor",
             target,
             self,
             code=_code(config, encoder),
             handler="processor.handler.handle",
-            environment=pulumi.Output.secret(environment) if holds_secrets else environment,
+            environment=pulumi.Output.secret(environment) if config.extractor_environment else environment,
             statements=statements,
             queue=delivery.queue,
             memory_mb=config.processor_memory_mb,
@@ -90,6 +94,13 @@ class Processor(pulumi.ComponentResource):
             opts=pulumi.ResourceOptions(parent=self, depends_on=[self.function, *delivery.queue_policies]),
         )
         self.register_outputs({"functionName": self.function.name})
+
+    def _keep_secret(self, name: str, target: Target, text: pulumi.Input[str]) -> aws.secretsmanager.SecretVersion:
+        child = pulumi.ResourceOptions(parent=self)
+        secret = aws.secretsmanager.Secret(name, kms_key_id=target.config.kms_key_arn, tags=target.tags, opts=child)
+        return aws.secretsmanager.SecretVersion(
+            name, secret_id=secret.arn, secret_string=pulumi.Output.secret(text), opts=child
+        )
 
     def _wake(self, name: str, target: Target) -> None:
         """Straight to the function, since EventBridge could write to an encrypted queue only under a key policy."""
@@ -113,9 +124,7 @@ class Processor(pulumi.ComponentResource):
         )
 
 
-def _variables(
-    config: MemoryConfig, encoder: Path | None, wires: dict[str, Any], api_key: str | None
-) -> dict[str, str]:
+def _variables(config: MemoryConfig, encoder: Path | None, wires: dict[str, Any]) -> dict[str, str]:
     settings = Settings(
         memory_namespace=config.namespace(PROCESSOR),
         edge_namespace=config.namespace(EDGES),
@@ -128,9 +137,7 @@ def _variables(
     learning: dict[str, Any] = config.learning | {key: name for key, (name, _) in _bundled(config).items()}
     if encoder:
         learning["encoder_folder"] = str(encoder) if bundle.sources_only() else ENCODER_IN_BUNDLE
-    return (
-        config.extractor_environment | Learning(**learning, openai_api_key=api_key).variables() | settings.variables()
-    )
+    return Learning(**learning).variables() | settings.variables()
 
 
 def _bundled(config: MemoryConfig) -> dict[str, tuple[str, Path]]:

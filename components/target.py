@@ -1,6 +1,7 @@
 """Where a stack is deployed, and what all of its resources share."""
 
 import functools
+import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ParamSpec, Self, TypeVar
@@ -96,4 +97,7 @@ def also_as_site(function: Callable[_Arguments, _Result]) -> Callable[_Arguments
             kwargs["target"] = kwargs.pop("site")
         return function(*args, **kwargs)
 
+    signature = inspect.signature(function)
+    site = inspect.Parameter("site", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Target)
+    call.__signature__ = signature.replace(parameters=[*signature.parameters.values(), site])  # type: ignore[attr-defined]
     return call

@@ -13,7 +13,9 @@ from memctl.commands import (
     local,
     memory,
     operate,
+    options,
     recalling,
+    rehearsing,
     reporting,
     scoring,
     serving,
@@ -24,7 +26,8 @@ from memctl.output.console import tell
 from processor.errors import ProcessorError, explain
 
 _COMMANDS = {
-    "On this machine": (local.demo, local.run, local.sandbox, local.advance, scoring.evaluate, local.init),
+    "On this machine": (local.demo, local.run, local.sandbox, local.advance, scoring.evaluate),
+    "Deploying": (local.init, rehearsing.pulumi),
     "An actor's memory": (recalling.recall, memory.list_, memory.why, reporting.report, forgetting.forget),
     "For an agent": (serving.mcp,),
     "Steering it": (
@@ -55,7 +58,13 @@ app = typer.Typer(
 for panel, commands in _COMMANDS.items():
     for command in commands:
         name = "eval" if command is scoring.evaluate else command.__name__.removesuffix("_")
-        app.command(name, rich_help_panel=panel)(command)
+        settings = rehearsing.PASSING_ON if command is rehearsing.pulumi else None
+        app.command(name, rich_help_panel=panel, context_settings=settings)(command)
+
+
+@app.callback()
+def _around_a_command(context: typer.Context) -> None:
+    context.with_resource(options.connections)
 
 
 def main() -> None:

@@ -31,8 +31,17 @@ def consumer() -> Consumer:
         deferred=Deferred(sqs, settings.queue_url, settings.graph_queue_url),
         policy=Policy(terms, settings.memory_namespace, settings.edge_namespace),
     )
-    learner = Learner.of(Learning.read(os.environ), Path(os.environ["LAMBDA_TASK_ROOT"]))
+    learner = Learner.of(Learning.read({**os.environ, **_secrets(settings)}), Path(os.environ["LAMBDA_TASK_ROOT"]))
     return Consumer(Pipeline(settings, boto3.client("s3", config=CLIENT_CONFIG), learner, backend), sqs)
+
+
+def _secrets(settings: Settings) -> dict[str, str]:
+    if not (settings.openai_secret_arn and settings.openai_secret_version):
+        return {}
+    stored = boto3.client("secretsmanager", config=CLIENT_CONFIG).get_secret_value(
+        SecretId=settings.openai_secret_arn, VersionId=settings.openai_secret_version
+    )
+    return {"OPENAI_API_KEY": stored["SecretString"]}
 
 
 def handle(event: dict[str, Any], context: Any) -> dict[str, Any]:

@@ -61,6 +61,9 @@ class Settings(Environment, frozen=True, kw_only=True):
     graph_queue_url: str | None = None
     require_approval: bool = False
     history_retention_days: int | None = None
+    openai_secret_arn: str | None = None
+    openai_secret_version: str | None = None
+    """Named, so that a new key changes the function and no warm copy keeps the old one."""
 
 
 class GraphSettings(Environment, frozen=True, kw_only=True):

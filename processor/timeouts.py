@@ -9,4 +9,8 @@ CLIENT_CONFIG = Config(
     read_timeout=_READ_SECONDS,
     retries={"mode": "standard", "total_max_attempts": _ATTEMPTS},
 )
-LONGEST_CALL_SECONDS = _ATTEMPTS * (_CONNECT_SECONDS + _READ_SECONDS + 2)
+_PAUSES = [2**retry + 5 for retry in range(_ATTEMPTS - 1)]
+"""botocore's longest backoff, and the five seconds that a reply's `x-amz-retry-after` can add to each."""
+_MARGIN_SECONDS = 8
+"""For looking up the host, and for two machines' clocks."""
+LONGEST_CALL_SECONDS = _ATTEMPTS * (_CONNECT_SECONDS + _READ_SECONDS) + sum(_PAUSES) + _MARGIN_SECONDS

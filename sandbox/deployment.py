@@ -1,4 +1,4 @@
-"""What a Pulumi program registered, when run under mocks."""
+"""What a Pulumi program registered, under mocks or under the Pulumi CLI."""
 
 import os
 import subprocess
@@ -6,16 +6,17 @@ import sys
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import msgspec
 
-from sandbox import cache
 from sandbox.project import ProgramError, Project
 
-NO_CACHE = "MEMCTL_NO_CACHE"
 ACCOUNT = "123456789012"
-"""moto's account, so that the ARNs which the mocks make up are true there."""
+"""moto's account, so that the ARNs which the stand-ins make up are true there."""
+IN_THE_SANDBOX = {"AGENTCORE_MEMORY_SANDBOX": "1", "AWS_EC2_METADATA_DISABLED": "true"}
+"""A program's variables. Under the first, our components bundle only their sources and do not wait for IAM."""
+_COMPONENT = "agentcore-memory:index:AgentMemory"
 
 
 class Resource(msgspec.Struct, kw_only=True):
@@ -24,7 +25,7 @@ class Resource(msgspec.Struct, kw_only=True):
     name: str
     inputs: dict[str, Any]
     state: dict[str, Any]
-    """The inputs, and the outputs that a provider would add."""
+    """The inputs, and the outputs that a provider would add. For a component, the outputs that it registered."""
     protect: bool
     retain_on_delete: bool
     delete_before_replace: bool | None
@@ -32,6 +33,7 @@ class Resource(msgspec.Struct, kw_only=True):
     depends_on: list[str]
     hooks: dict[str, list[str]]
     secrets: list[str]
+    parent: str = ""
 
     @property
     def variables(self) -> dict[str, str]:
@@ -58,10 +60,28 @@ class Deployment(msgspec.Struct):
 
     def with_arn(self, arn: str) -> Resource:
         for resource in self.resources:
-            refers = "arn" in resource.inputs  # as a schedule's target does to its function
+            refers = "arn" in resource.inputs or resource.type.startswith("agentcore-memory:")
             if not refers and arn in (resource.state.get("arn"), resource.state.get("memoryArn")):
                 return resource
         raise ProgramError(f"the program refers to {arn} and does not make it")
+
+    def only(self, component: str | None = None) -> Self:
+        """With the `AgentMemory` of this name, and its outputs, and no other. One that is alone needs no name."""
+        every = {resource.name: resource for resource in self.resources if resource.type == _COMPONENT}
+        if not (every or component):
+            return self  # made of the parts
+        if (name := component or next(iter(every))) not in every or (len(every) > 1 and not component):
+            raise ProgramError(
+                f"the program's AgentMemory components are {', '.join(sorted(every)) or 'none'}, and a sandbox "
+                "runs one; name it with --component"
+            )
+        outputs, parents = every.pop(name).state, {resource.urn: resource.parent for resource in self.resources}
+        others = {resource.urn for resource in every.values()}
+
+        def belongs(urn: str) -> bool:
+            return not urn or (urn not in others and belongs(parents.get(urn, "")))
+
+        return type(self)([resource for resource in self.resources if belongs(resource.urn)], self.outputs | outputs)
 
 
 class Request(msgspec.Struct):
@@ -79,32 +99,20 @@ def run_program(
     *,
     preview: bool = False,
 ) -> Deployment:
-    """Runs the program in a process of its own, since Pulumi's state is global. `config` overrides the stack's."""
+    """Under mocks, in a process of its own, since Pulumi's state is global. `config` overrides the stack's."""
     project = project or Project()
     program = project.program.resolve()
-    request = msgspec.json.encode(Request(project.name, stack, project.config(stack, config), preview, str(program)))
-    stock = (
-        not os.environ.get(NO_CACHE) and program.is_file() and program.read_bytes() == Project().program.read_bytes()
-    )
-    environment = os.environ | {"AGENTCORE_MEMORY_SANDBOX": "1", "AWS_EC2_METADATA_DISABLED": "true"}
-    if not (stock and (registered := cache.lookup(request, environment))):
-        registered, reads = _run(request, program.parent, environment)
-        if stock and reads:
-            cache.keep(request, reads, registered)
-    return msgspec.json.decode(registered, type=Deployment)
-
-
-def _run(request: bytes, folder: Path, environment: dict[str, str]) -> tuple[bytes, cache.Reads | None]:
+    request = Request(project.name, stack, project.config(stack, config), preview, str(program))
     with tempfile.TemporaryDirectory() as scratch:
         result = Path(scratch, "result")
         done = subprocess.run(
             [sys.executable, "-P", "-m", "sandbox.mocks", str(result)],
-            input=request,
-            cwd=folder,
-            env=environment,
+            input=msgspec.json.encode(request),
+            cwd=program.parent,
+            env=os.environ | IN_THE_SANDBOX,
             capture_output=True,
             check=False,
         )
         if done.returncode:
             raise ProgramError(done.stderr.decode(errors="replace").strip())
-        return msgspec.msgpack.decode(result.read_bytes(), type=tuple[bytes, cache.Reads | None])
+        return msgspec.json.decode(result.read_bytes(), type=Deployment)

@@ -3,16 +3,19 @@
 import contextlib
 import json
 import sqlite3
+import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from sandbox.deployment import Deployment
 from sandbox.store import Store
 
 FORMAT = 1
 PATIENCE_SECONDS = 600
+STOP_SECONDS = 10
 
 
 class FolderError(Exception):
@@ -25,6 +28,12 @@ class Label(msgspec.Struct, rename="camel"):
     port: int = 0
     project: str = ""
     """The Pulumi project that last ran on it; empty for the stock one."""
+    stack: str = "dev"
+    config: dict[str, Any] = {}
+    """What was given with `--set`."""
+    component: str = ""
+    ranking: str = "words"
+    real_model: bool = False
 
 
 class DataFolder:
@@ -32,7 +41,9 @@ class DataFolder:
         """Makes it, if it is missing or empty."""
         self.path = path.expanduser().resolve()
         self.outputs, self.graph, self.log = (self.path / name for name in ("outputs.json", "graph.db", "sandbox.log"))
-        self._label = self.path / "sandbox.json"
+        self._label, self.pulumi = self.path / "sandbox.json", self.path / "pulumi"
+        self.deployment, self.code = self.pulumi / "deployment.json", self.pulumi / "code"
+        """What the Pulumi CLI last deployed here, if anything, and its functions' archives."""
         try:
             self.path.mkdir(0o700, parents=True, exist_ok=True)
             if self._label.exists():
@@ -42,7 +53,7 @@ class DataFolder:
             else:
                 with self._lock("label", wait=PATIENCE_SECONDS):
                     if not self._label.exists():
-                        _replace(self._label, msgspec.json.encode(Label(FORMAT)))
+                        replace_file(self._label, msgspec.json.encode(Label(FORMAT)))
         except OSError as error:
             raise FolderError(f"cannot use {self.path} as a data folder: {error.strerror}") from None
 
@@ -56,8 +67,26 @@ class DataFolder:
         return label
 
     def relabel(self, **fields: Any) -> None:
-        """Only for its owner."""
-        _replace(self._label, msgspec.json.encode(msgspec.structs.replace(self.read(), **fields)))
+        with self._lock("label", wait=PATIENCE_SECONDS):
+            replace_file(self._label, msgspec.json.encode(msgspec.structs.replace(self.read(), **fields)))
+
+    def keep_setup(self, setup: Label) -> None:
+        """So that the next start needs no options."""
+        names = ("project", "stack", "config", "component", "ranking", "real_model")
+        self.relabel(**{name: getattr(setup, name) for name in names})
+
+    def keep_deployment(self, deployment: Deployment, project: str, stack: str) -> None:
+        replace_file(self.deployment, msgspec.json.encode(deployment))
+        self.relabel(project=project, stack=stack, config={})
+
+    def read_deployment(self) -> Deployment:
+        try:
+            deployment = msgspec.json.decode(self.deployment.read_bytes(), type=Deployment)
+        except msgspec.DecodeError as error:
+            raise FolderError(f"{self.deployment} is damaged ({error}); run `memctl pulumi` with `up` again") from None
+        for function in deployment.all("lambda/Function"):
+            function.state["code"] = str(self.code / function.state["code"])
+        return deployment
 
     def open_store(self) -> Store:
         (file := self.path / "store.db").touch(0o600)
@@ -68,7 +97,7 @@ class DataFolder:
 
     def announce(self, outputs: Mapping[str, Any]) -> None:
         self.relabel(port=int(outputs["endpoint"].rpartition(":")[2]))
-        _replace(self.outputs, json.dumps(outputs).encode())
+        replace_file(self.outputs, json.dumps(outputs).encode())
 
     @contextlib.contextmanager
     def owned(self, memory_id: str) -> Iterator[None]:
@@ -93,6 +122,13 @@ class DataFolder:
         """Those who would start a sandbox here take turns."""
         return self._lock("start", wait=PATIENCE_SECONDS)
 
+    @contextlib.contextmanager
+    def deploying(self) -> Iterator[None]:
+        with self._lock("pulumi") as taken:
+            if not taken:
+                raise FolderError(f"another `memctl pulumi` is running on {self.path}; wait for it to end")
+            yield
+
     def in_use(self) -> contextlib.AbstractContextManager[bool]:
         """Held by each user of a shared sandbox. It waits for one that is stopping."""
         return self._lock("users", shared=True, wait=PATIENCE_SECONDS)
@@ -103,6 +139,17 @@ class DataFolder:
             if unused := attempt.enter_context(self._lock("users")):
                 until.push(attempt.pop_all())
         return unused
+
+    def wait_until_stopped_or_used(self) -> None:
+        """For one who started a shared sandbox and has left, so that the folder is at rest when their command ends."""
+        deadline = time.monotonic() + STOP_SECONDS
+        while self.is_owned() and time.monotonic() < deadline:
+            with self._lock("users") as unused:
+                pass
+            with self._lock("users", shared=True) as open_to_users:
+                if open_to_users and not unused:
+                    return
+            time.sleep(0.05)
 
     @contextlib.contextmanager
     def _lock(self, name: str, *, shared: bool = False, wait: float = 0) -> Iterator[bool]:
@@ -120,7 +167,7 @@ class DataFolder:
             yield taken
 
 
-def _replace(file: Path, content: bytes) -> None:
+def replace_file(file: Path, content: bytes) -> None:
     """Whole or not at all."""
     (draft := file.with_name(f".{file.name}")).write_bytes(content)
     draft.replace(file)

@@ -35,6 +35,7 @@ from sandbox.services.dynamodb import DynamoDB
 from sandbox.services.engine import drop_leftovers
 from sandbox.services.notifications import Notifications
 from sandbox.services.s3 import S3
+from sandbox.services.secrets import Secrets
 from sandbox.services.sqs import Queues
 from sandbox.store import Store
 
@@ -58,12 +59,14 @@ class Sandbox:
         data: Path | None = None,
         embedder: Embedder | None = None,
         real_model: bool = False,
+        component: str | None = None,
     ) -> None:
         """Without `real_time`, time stands still unless it is moved. With `data`, all is kept in that folder.
 
-        An `embedder` ranks retrievals. With `real_model`, the functions' Converse calls go to Bedrock.
+        An `embedder` ranks retrievals. With `real_model`, the functions' Converse calls go to Bedrock. `component`
+        names the `AgentMemory` to run, in a program that has several.
         """
-        self.deployment = deployment or run_program()
+        self.deployment = (deployment or run_program()).only(component)
         self.faults = faults or Faults()
         self._memory = self.deployment.one("bedrockagentcore/Memory").state
         self.region: str = self._memory["memoryArn"].split(":")[3]
@@ -245,6 +248,7 @@ class Sandbox:
             "sns": self._queues.sns,
             "dynamodb": DynamoDB(deployment, region, store),
             "monitoring": self._metrics,
+            "secretsmanager": Secrets(deployment),
         }
 
     def _log(self, line: str) -> None:

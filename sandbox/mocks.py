@@ -1,8 +1,6 @@
 """Pulumi's engine and providers, as mocks. `deployment.run_program` runs this as a script."""
 
 import asyncio
-import gc
-import hashlib
 import logging
 import runpy
 import sys
@@ -15,23 +13,8 @@ import pulumi
 from pulumi.runtime import mocks, rpc
 from pulumi.runtime.stack import run_pulumi_func
 
-from sandbox.cache import Watcher
-from sandbox.deployment import ACCOUNT, Deployment, Request, Resource
-
-_ARNS = {
-    "Topic": "sns:{here}:{name}",
-    "Queue": "sqs:{here}:{name}",
-    "Table": "dynamodb:{here}:table/{name}",
-    "Function": "lambda:{here}:function:{name}",
-    "LogGroup": "logs:{here}:log-group:{name}",
-    "Role": f"iam::{ACCOUNT}:role/{{name}}",
-    "Policy": f"iam::{ACCOUNT}:policy/{{name}}",
-    "Bucket": "s3:::{name}",
-}
-
-
-def _suffix(name: str, length: int) -> str:
-    return hashlib.sha256(name.encode()).hexdigest()[:length]
+from sandbox.deployment import Deployment, Request, Resource
+from sandbox.stand_ins import Cloud, Place, Properties, Refusal
 
 
 def _plain(value: Any) -> Any:
@@ -49,38 +32,30 @@ def _plain(value: Any) -> Any:
 
 class Providers(mocks.Mocks):
     def __init__(self, region: str, preview: bool) -> None:
-        self._region, self._preview = region, preview
-        self._partition = "aws-cn" if region.startswith("cn-") else "aws-us-gov" if "-gov-" in region else "aws"
+        self._preview = preview
+        self._places = {"": Place.of({"region": region})}
+        """By the name of an explicit provider."""
+        self._memories: dict[str, Properties] = {}
 
     def new_resource(self, args: mocks.MockResourceArgs) -> tuple[str | None, dict[Any, Any]]:
+        if args.typ.startswith("pulumi:providers:"):
+            self._places[args.name] = Place.of(args.inputs)
+            return args.name, args.inputs
         if self._preview or not args.custom:
             return None, args.inputs
-        service, kind = args.typ.split(":")[1].split("/")[0], args.typ.rpartition(":")[2]
-        if kind == "Memory":
-            return self._memory(args.inputs)
-        name = args.inputs.get("bucket" if kind == "Bucket" else "name") or f"{args.name}-{_suffix(args.name, 7)}"
-        name += ".fifo" if args.inputs.get("fifoQueue") and not name.endswith(".fifo") else ""
-        arn = _ARNS.get(kind, f"{service}:{{here}}:{kind.lower()}/{{name}}").format(
-            here=f"{self._region}:{ACCOUNT}", name=name
-        )
-        made = {"bucket" if kind == "Bucket" else "name": name, "arn": f"arn:{self._partition}:{arn}"}
-        if kind == "Queue":
-            made["url"] = f"https://sqs.{self._region}.amazonaws.com/{ACCOUNT}/{name}"
-        return f"g-{_suffix(name, 10)}" if kind == "Graph" else name, made | args.inputs
+        try:
+            return self._cloud(args.provider).of(args.typ).create(args.name, args.inputs)
+        except Refusal as refusal:
+            raise pulumi.RunError(str(refusal)) from None
 
     def call(self, args: mocks.MockCallArgs) -> tuple[dict[Any, Any], list[tuple[str, str]] | None]:
-        return {"region": self._region, "name": self._region, "partition": self._partition, "accountId": ACCOUNT}, []
+        try:
+            return self._cloud(args.provider).invoke(args.token, args.args), []
+        except Refusal:  # mocks keep no state, so a Memory that is adopted has nothing of its own
+            return {}, []
 
-    def _memory(self, inputs: dict[str, Any]) -> tuple[str, dict[str, Any]]:
-        def id_of(named: dict[str, Any]) -> str:
-            return f"{named['name']}-{_suffix(named['name'], 10)}"
-
-        strategies = [
-            {wrapper: strategy | {"strategyId": id_of(strategy)} for wrapper, strategy in entry.items()}
-            for entry in reversed(inputs.get("memoryStrategies", []))  # AgentCore keeps no order
-        ]
-        arn = f"arn:{self._partition}:bedrock-agentcore:{self._region}:{ACCOUNT}:memory/{id_of(inputs)}"
-        return arn, inputs | {"memoryId": id_of(inputs), "memoryArn": arn, "memoryStrategies": strategies}
+    def _cloud(self, provider: str | None) -> Cloud:
+        return Cloud(self._places.get((provider or "").rpartition("::")[2], self._places[""]), self._memories)
 
 
 class Recorder(mocks.MockMonitor):
@@ -108,9 +83,16 @@ class Recorder(mocks.MockMonitor):
                     depends_on=sorted(request.dependencies),
                     hooks={field.name: list(names) for field, names in request.hooks.ListFields()},
                     secrets=[name for name, value in inputs.items() if rpc.is_rpc_secret(value)],
+                    parent=request.parent,
                 )
             )
         return reply
+
+    def RegisterResourceOutputs(self, request: Any) -> Any:
+        for resource in self.registered:
+            if resource.urn == request.urn:
+                resource.state = _plain(rpc.deserialize_properties(request.outputs))
+        return super().RegisterResourceOutputs(request)  # type: ignore[no-untyped-call]
 
 
 async def _deploy(request: Request) -> Deployment:
@@ -131,18 +113,14 @@ async def _deploy(request: Request) -> Deployment:
 
 
 def main() -> None:
-    gc.disable()  # the process lives for seconds, and the providers' classes would keep the collector busy for most
     logging.getLogger("asyncio").setLevel(logging.CRITICAL)  # it repeats a failure for every pending output
-    watcher = Watcher()
     try:
         deployment = asyncio.run(_deploy(msgspec.json.decode(sys.stdin.buffer.read(), type=Request)))
     except pulumi.RunError as error:
         sys.exit(str(error))
     except Exception as error:
         sys.exit("The Pulumi program failed: " + "".join(traceback.format_exception_only(error)) + _last_frame(error))
-    reads = watcher.reads(f.state["code"] for f in deployment.all("lambda/Function") if "code" in f.state)
-    Path(sys.argv[1]).write_bytes(msgspec.msgpack.encode((msgspec.json.encode(deployment), reads)))
-    gc.freeze()  # or Python looks through them all as it exits
+    Path(sys.argv[1]).write_bytes(msgspec.json.encode(deployment))
 
 
 def _last_frame(error: Exception) -> str:

@@ -1,6 +1,7 @@
 """A Pulumi project on disk, and its config as the Pulumi CLI would hand it over."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,46 +23,74 @@ class Project:
     root: Path = STOCK
 
     @classmethod
-    def find(cls) -> Self:
+    def find(cls, *, any_language: bool = False) -> Self:
         """The Python project around the working folder; otherwise the stock one."""
         for folder in (Path.cwd(), *Path.cwd().parents):
-            if (folder / "Pulumi.yaml").is_file() and (project := cls(folder)).program.is_file():
-                return project
+            if (folder / "Pulumi.yaml").is_file() and (any_language or cls(folder).program.is_file()):
+                return cls(folder)
         return cls()
 
     @property
+    def label(self) -> str:
+        """How a data folder names it. The stock project has none, since it moves with the installation."""
+        return "" if self.root == STOCK else str(self.root)
+
+    @property
+    def main(self) -> Path:
+        """A file or its folder."""
+        return self.root / str(self.read("Pulumi.yaml").get("main") or "")
+
+    @property
     def program(self) -> Path:
-        """Pulumi's `main` names a file or its folder."""
-        main = self.root / str(self._read("Pulumi.yaml").get("main") or "")
-        return main if main.suffix == ".py" else main / "__main__.py"
+        return self.main if self.main.suffix == ".py" else self.main / "__main__.py"
 
     @property
     def name(self) -> str:
-        return str(self._read("Pulumi.yaml").get("name"))
+        if not re.fullmatch(r"\w[\w.-]*", name := str(self.read("Pulumi.yaml").get("name", ""))):
+            raise ProgramError(f"the name in {self.root / 'Pulumi.yaml'} must be of letters, digits and _.-")
+        return name
+
+    @property
+    def runtime(self) -> dict[str, Any]:
+        """Its `name`, and any `options`."""
+        runtime = self.read("Pulumi.yaml").get("runtime")
+        return {"name": None} | runtime if isinstance(runtime, dict) else {"name": runtime}
+
+    @property
+    def stacks(self) -> list[str]:
+        return sorted(path.stem.removeprefix("Pulumi.") for path in self._stack_folder.glob("Pulumi.*.yaml"))
+
+    @property
+    def _stack_folder(self) -> Path:
+        return self.root / str(self.read("Pulumi.yaml").get("stackConfigDir") or "")
+
+    def full_key(self, key: str) -> str:
+        return key if ":" in key else f"{self.name}:{key}"
 
     def config(self, stack: str, overrides: Mapping[str, object] | None = None) -> dict[str, str]:
         """Every value as text, under its full name. An override of None removes a key."""
         declared = {
             key: entry.get("value", entry.get("default")) if isinstance(entry, dict) else entry
-            for key, entry in self._config("Pulumi.yaml").items()
+            for key, entry in self.keys("Pulumi.yaml").items()
         }
-        name, values = self.name, dict[str, object]()
-        for source in (declared, self._config(f"Pulumi.{stack}.yaml"), overrides or {}):
-            values |= {key if ":" in key else f"{name}:{key}": value for key, value in source.items()}
+        values = dict[str, object]()
+        for source in (declared, self.keys(f"Pulumi.{stack}.yaml"), overrides or {}):
+            values |= {self.full_key(key): value for key, value in source.items()}
         return {key: _text(value) for key, value in values.items() if value is not None}
 
-    def _config(self, file: str) -> dict[str, Any]:
-        config = self._read(file).get("config") or {}
+    def keys(self, file: str) -> dict[str, Any]:
+        config = self.read(file).get("config") or {}
         if not isinstance(config, dict):
             raise ProgramError(f"config in {self.root / file} is not a map; write each key as `name: value`")
         return {str(key): value for key, value in config.items()}
 
-    def _read(self, file: str) -> dict[str, Any]:
+    def read(self, file: str) -> dict[str, Any]:
+        own = file == "Pulumi.yaml"
         try:
-            content = yaml.safe_load((self.root / file).read_bytes()) or {}
+            content = yaml.safe_load(((self.root if own else self._stack_folder) / file).read_bytes()) or {}
         except FileNotFoundError:
-            stacks = ", ".join(sorted(path.name.split(".")[1] for path in self.root.glob("Pulumi.*.yaml")))
-            raise ProgramError(f"there is no {file} in {self.root}; its stacks are: {stacks or 'none'}") from None
+            stacks = "" if own else f"; its stacks are: {', '.join(self.stacks) or 'none'}"
+            raise ProgramError(f"there is no {file} in {self.root}{stacks}") from None
         except yaml.YAMLError as error:
             raise ProgramError(f"{self.root / file} is not valid YAML: {' '.join(str(error).split())}") from None
         if not isinstance(content, dict):
@@ -70,12 +99,14 @@ class Project:
 
 
 def _text(value: object) -> str:
-    value = _without_secrets(value)
+    value = without_secrets(value)
     return value if isinstance(value, str) else json.dumps(value, default=str)
 
 
-def _without_secrets(value: object) -> object:
-    """Only the Pulumi CLI can decrypt a secret."""
+def without_secrets(value: object) -> object:
+    """The sandbox has no key to the project's secrets."""
+    if isinstance(value, list):
+        return list(map(without_secrets, value))
     if not isinstance(value, dict):
         return value
-    return "secret" if value.keys() == {"secure"} else {key: _without_secrets(inner) for key, inner in value.items()}
+    return "secret" if value.keys() == {"secure"} else {key: without_secrets(inner) for key, inner in value.items()}

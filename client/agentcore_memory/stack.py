@@ -33,7 +33,7 @@ class Stack:
 
     def __init__(self, outputs: Mapping[str, Any], session: boto3.Session | None = None) -> None:
         try:
-            self.outputs = msgspec.convert(outputs, Outputs, strict=False)
+            self.outputs = msgspec.convert(_unnested(outputs), Outputs, strict=False)
         except msgspec.ValidationError as error:
             raise BadInput(
                 f"these are not the outputs of an agentcore-memory stack ({error}); has it been deployed?"
@@ -130,3 +130,16 @@ class Stack:
         except OSError:
             fix = "start one with `memctl sandbox`, and with its --data if it had a folder"
             raise Failure(f"no sandbox answers at {self.outputs.endpoint}; {fix}") from None
+
+
+def _unnested(outputs: Any) -> Any:
+    """A program may export all of a memory's outputs under one name."""
+    if not isinstance(outputs, Mapping) or "namespaces" in outputs:
+        return outputs
+    inner = {name: value for name, value in outputs.items() if isinstance(value, Mapping) and "namespaces" in value}
+    if len(inner) > 1:
+        raise BadInput(
+            f"this stack has the memories {', '.join(inner)}; save one with `pulumi stack output NAME --json`, "
+            "and name that file"
+        )
+    return next(iter(inner.values()), outputs)

@@ -11,9 +11,10 @@ from packaging.requirements import InvalidRequirement, Requirement
 
 from agentcore_memory.schemas.namespaces import EDGES, PROCESSOR
 from agentcore_memory.schemas.records import INDEXED_KEYS
-from components.config import catalog, plugin
-from components.config.keys import MODEL_ID, Keys
-from components.iam.reach import group_problems
+from components.config import catalog, plugin, schema
+from components.config.keys import ACCESS, MODEL_ID, Grant, Keys
+from components.iam.permissions import Access
+from components.iam.reach import grant_problems, group_problems
 from processor.profile import Profile
 from processor.settings import BUILT_IN, Learning, Settings
 
@@ -58,17 +59,25 @@ def _assumed_account(config: Mapping[str, Any], provider: str) -> str | None:
     return next(reversed(re.findall(r":iam::(\d{12}):role/", roles)), None)
 
 
-def in_region(values: Mapping[str, Any], region: str, default_model: str) -> Iterator[str]:
-    """`values` are config values by attribute name."""
-    models = {f"strategyModels.{name}": model for name, model in values.get("strategy_models", {}).items()}
-    for name, model in ({"modelId": values.get("model_id", default_model)} | models).items():
+def in_region(config: Keys, region: str) -> Iterator[str]:
+    models = {f"strategyModels.{name}": model for name, model in config.strategy_models.items()}
+    for name, model in (({"modelId": config.model_id} if _calls_the_model(config) else {}) | models).items():
         geography = model.partition(".")[0]
         if geography in _GEOGRAPHIES and not re.fullmatch(_GEOGRAPHIES[geography], region):
             local = next(
                 (f"{g}. or global." for g, regions in _GEOGRAPHIES.items() if re.fullmatch(regions, region)), "global."
             )
             yield f"{name} is {model}, a profile for another geography than {region}; use one that starts with {local}"
-    yield from arns_in_region(values, region)
+    yield from arns_in_region(vars(config), region)
+
+
+def _calls_the_model(config: Keys) -> bool:
+    prompted = (
+        name
+        for name, stock in catalog.STOCK.items()
+        if name in config.managed_strategies and (stock.has_prompts or config.prompts.get(name))
+    )
+    return config.extractor == "bedrock" or bool({*prompted} - {*config.built_in_strategies, *config.strategy_models})
 
 
 def arns_in_region(values: Mapping[str, Any], region: str) -> Iterator[str]:
@@ -89,6 +98,7 @@ def across_keys(config: Keys) -> Iterator[str]:
     yield from _extractor(config)
     yield from _learning(config)
     yield from _adoption(config)
+    yield from _grants(config)
     yield from group_problems(config.groups, config.flat_actor_ids)
     if config.batch_size > 10 and not config.batch_window_seconds:
         yield f"batchSize is {config.batch_size}; above 10, Lambda needs a batchWindowSeconds of at least 1"
@@ -203,3 +213,17 @@ def _adoption(config: Keys) -> Iterator[str]:
             yield f"indexedKeys.{name} is {kind!r}; it must be {' or '.join(kinds)}"
     if len(config.indexed_keys) > MAX_INDEXED_KEYS:
         yield f"indexedKeys has {len(config.indexed_keys)} keys; AgentCore allows {MAX_INDEXED_KEYS}"
+
+
+def _grants(config: Keys) -> Iterator[str]:
+    for name, grant in config.grants.items():
+        if unknown := grant.keys() - Grant.__annotations__.keys():
+            yield f"grants.{name} has {', '.join(sorted(unknown))}; a grant has {', '.join(Grant.__annotations__)}"
+        elif wrong := set(grant["access"]) - set(ACCESS):
+            yield f"grants.{name}.access names {', '.join(sorted(wrong))}; choose from {', '.join(ACCESS)}"
+        else:
+            access, actor = list(map(Access, grant["access"])), schema.with_placeholders(grant.get("actor"))
+            problems = grant_problems(
+                access, actor, grant.get("actorTag"), grant.get("groups", {}), config.flat_actor_ids
+            )
+            yield from (f"grants.{name}: {problem}" for problem in problems)

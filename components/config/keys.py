@@ -2,11 +2,12 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any, NotRequired, TypedDict
 
 from agentcore_memory.schemas.namespaces import EDGES, PROCESSOR
 from components.config import catalog
-from components.config.schema import LateText, key
+from components.config.schema import Late, LateText, key
+from components.iam.permissions import Access
 from processor.profile import Profile
 from processor.settings import BUILT_IN, DEFAULT_MODEL, Learning
 
@@ -14,6 +15,17 @@ MODEL_ID = r"[a-z0-9-]+(\.[a-z0-9:-]+)+"
 MAX_NAME_CHARACTERS = 48
 _RETENTIONS = (1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653)
 _MANAGED = tuple(catalog.STOCK)
+ACCESS = tuple(access.value for access in Access)
+
+
+class Grant(TypedDict):
+    """What a role may do with the memory."""
+
+    role: Annotated[Late, "The name of an IAM role."]
+    access: Annotated[list[str], f"Any of {', '.join(ACCESS)}."]
+    actor: NotRequired[Annotated[Late, "Binds it to this actor."]]
+    actorTag: NotRequired[Annotated[str, "Binds it to the actor in this principal or session tag."]]
+    groups: NotRequired[Annotated[dict[str, str], "Groups that it may also `read`, or `write` statements for."]]
 
 
 def _arn(service: str, resource: str, what: str) -> dict[str, Any]:
@@ -43,9 +55,7 @@ class Keys:
     import_memory_arn: str | None = key(
         None, "Adopts this existing Memory, and protects it.", **_arn("bedrock-agentcore", "memory/[\\w-]+", "a Memory")
     )
-    indexed_keys: dict[str, str] = key(
-        {}, "Indexed metadata keys besides ours, such as an adopted Memory's: `{priority: NUMBER}`."
-    )
+    indexed_keys: dict[str, str] = key({}, "Indexed metadata keys besides ours: `{priority: NUMBER}`.")
     model_id: str = key(
         DEFAULT_MODEL,
         "The model of the `bedrock` extractor, and of managed strategies with their own prompts.",
@@ -62,7 +72,9 @@ class Keys:
         {}, "Namespace templates other than the defaults.", choices=(*_MANAGED, PROCESSOR, EDGES)
     )
     managed_record_expiry_days: int | None = key(
-        None, "How long the managed strategies' records are kept.", span=(31, 36_500)
+        None,
+        "How long the managed strategies' records are kept. It covers only those made afterwards.",
+        span=(31, 36_500),
     )
     reflection_scope: str = key("actor", "How far reflection looks.", choices=("actor", "session"))
     extractor: str = key(
@@ -80,7 +92,9 @@ class Keys:
         form="a URL, usually ending in /v1",
     )
     openai_model: str | None = key(None, "The model that it asks for.")
-    openai_api_key: LateText = key(None, "Its API key, if it needs one. Set it with `--secret`.", secret=True)
+    openai_api_key: LateText = key(
+        None, "Its API key, if it needs one. Set it with `--secret`. It goes to Secrets Manager.", secret=True
+    )
     also_redact: list[str] = key([], "What is redacted besides secrets and ids.", choices=("emails", "phones"))
     redact_patterns: list[str] = key([], "Regular expressions of your own to redact.")
     require_approval: bool = key(False, "Holds all that an operator did not tell, until `memctl approve`.")
@@ -90,7 +104,7 @@ class Keys:
     history_retention_days: int | None = key(None, "Quotes, and what no longer holds, go after this.", span=(1, 3650))
     vocabulary_file: str | None = key(None, "A TOML file that extends the profile's vocabulary.")
     extractor_requirements: list[str] = key([], "Packages that your own extractor needs in the bundle.")
-    extractor_environment: dict[str, str] = key(
+    extractor_environment: dict[str, Late] = key(
         {}, "Environment variables for your own extractor. Kept secret in the state.", secret=True
     )
     extractor_permissions: list[dict[str, Any]] = key([], "IAM statements that your own extractor needs.")
@@ -105,9 +119,12 @@ class Keys:
     protect_data: bool = key(
         True, "Protects and retains the Memory and the ledger, and turns on point-in-time recovery."
     )
-    allow_data_loss: list[str] = key([], "Strategies and indexed keys that an update may drop or change.")
+    allow_data_loss: list[str] = key([], "What an update may drop or change, by the names that a refusal gives.")
     groups: dict[str, str] = key(
         {}, "Groups, and whether the stock agent policies may `read` or also `write` each: `{team-payments: read}`."
+    )
+    grants: dict[str, Grant] = key(
+        {}, "Policies for roles of yours, each by a name: `{agent: {role: my-agent, access: [read-records]}}`."
     )
     flat_actor_ids: bool = key(
         False, "No actor id holds a slash. Agents' grants then refuse such ids, and bound ones may search by path."

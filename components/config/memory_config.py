@@ -33,14 +33,18 @@ class MemoryConfig(Keys):
     @classmethod
     def from_stack(cls, namespace: str | None = None) -> Self:
         """Reads the keys under the project's name, or under `namespace` in a project with keys of its own."""
-        everything = pulumi.runtime.config.get_config_env() | pulumi.runtime.config.CONFIG.get()
         try:
-            return cls.from_values(everything, namespace or pulumi.get_project())
+            return cls.from_values(_stack_config(), namespace or pulumi.get_project())
         except ConfigError as error:
             # A RunError is shown without a traceback.
             raise pulumi.RunError(
                 "\n  ".join([f"Pulumi.{pulumi.get_stack()}.yaml needs changes:", *error.problems])
             ) from None
+
+    @classmethod
+    def from_arguments(cls, arguments: Mapping[str, Any]) -> Self:
+        """The keys by their names in stack config, with the same checks against the providers' settings."""
+        return cls.from_values(_stack_config() | {f":{name}": value for name, value in arguments.items()}, "")
 
     @classmethod
     def from_values(cls, everything: Mapping[str, Any], namespace: str) -> Self:
@@ -49,7 +53,7 @@ class MemoryConfig(Keys):
         values["tags"] = json.loads(everything.get("aws:defaultTags", "{}")).get("tags", {}) | values.get("tags", {})
         problems += checks.providers(everything)
         if region := everything.get("aws:region"):
-            problems += checks.in_region(values, region, cls.model_id)
+            problems += checks.in_region(Keys(**values), region)
         try:
             config = cls(**values)
         except ConfigError as error:
@@ -60,7 +64,7 @@ class MemoryConfig(Keys):
 
     def checked_for(self, region: str) -> Self:
         """An Output is replaced with one that is checked when its value is known, before any resource takes it."""
-        if problems := list(checks.in_region(vars(self), region, self.model_id)):
+        if problems := list(checks.in_region(self, region)):
             raise ConfigError(problems)
 
         def check(entry: schema.Key, value: str) -> str:
@@ -78,3 +82,7 @@ class MemoryConfig(Keys):
             if entry.is_pending(value := getattr(self, entry.attribute))
         }
         return replace(self, **pending) if pending else self
+
+
+def _stack_config() -> dict[str, Any]:
+    return pulumi.runtime.config.get_config_env() | pulumi.runtime.config.CONFIG.get()

@@ -7,13 +7,17 @@ import re
 import types
 import typing
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 import msgspec
 import pulumi
 
-LateText: TypeAlias = "pulumi.Input[str] | None"
-"""For a key that a program may give an Output, such as the ARN of something that it makes."""
+if TYPE_CHECKING:
+    Late: TypeAlias = pulumi.Input[str]
+else:
+    Late = Annotated[str, "late"]
+LateText: TypeAlias = Late | None
+"""Text that a program may give as an Output, such as the ARN of something that it makes."""
 
 _KINDS = {int: "a whole number", bool: "true or false", str: "text", list: "a list", dict: "a map"}
 
@@ -63,7 +67,7 @@ class Key:
     type: Any
     default: Any
     rule: Rule
-    takes_output: bool
+    secret: bool
 
     @property
     def name(self) -> str:
@@ -71,13 +75,13 @@ class Key:
 
     @property
     def shape(self) -> type:
-        kind = typing.get_args(self.type)[0] if isinstance(self.type, types.UnionType) else self.type
+        kind = without_none(self.type)
         origin = typing.get_origin(kind) or kind
         return origin if origin in _KINDS else str
 
     def is_pending(self, value: object) -> bool:
         """Whether the value is still to come, and so can be checked only later."""
-        return self.takes_output and (isinstance(value, pulumi.Output) or inspect.isawaitable(value))
+        return self.type == LateText and _is_late(value)
 
     def parse(self, text: object) -> Any:
         """Pulumi hands every value over as text, and structured ones as JSON."""
@@ -89,23 +93,57 @@ class Key:
             return self.checked(text)
 
     def checked(self, value: object) -> Any:
+        """An Output is refused wherever the type is not `Late`."""
         try:
-            return msgspec.convert(value, self.type)
+            msgspec.convert(_settled(value, self.type), self.type)
         except msgspec.ValidationError as error:
             # A list or a map is not echoed, since it may hold a secret.
             found = f"is not as expected ({error})" if self.shape in (list, dict) else f"is {value!r}"
+            if _is_late(value):
+                raise ConfigError(
+                    [f"{self.name} is a secret or another resource's output; give a plain value"]
+                ) from None
             raise ConfigError([f"{self.name} {found}; it must be {_KINDS[self.shape]}"]) from None
+        return list(value) if isinstance(value, tuple | set | frozenset) else value
 
 
 def keys_of(cls: type) -> list[Key]:
     def default(field: dataclasses.Field[Any]) -> Any:
         return field.default if field.default_factory is dataclasses.MISSING else field.default_factory()
 
-    return [
-        Key(field.name, str | None if late else field.type, default(field), field.metadata["rule"], late)
-        for field in dataclasses.fields(cls)
-        for late in [field.type == LateText]
-    ]
+    return [Key(f.name, f.type, default(f), f.metadata["rule"], secret=not f.repr) for f in dataclasses.fields(cls)]
+
+
+def without_none(kind: Any) -> Any:
+    return typing.get_args(kind)[0] if typing.get_origin(kind) in (types.UnionType, typing.Union) else kind
+
+
+def fields_of(record: Any) -> dict[str, tuple[Any, str]]:
+    """The type and description of each field of a TypedDict, which is declared `Annotated[type, description]`."""
+    found = {}
+    for name, hint in record.__annotations__.items():
+        kind, *marks, about = typing.get_args(hint if name in record.__required_keys__ else typing.get_args(hint)[0])
+        found[name] = Late if marks else kind, about
+    return found
+
+
+def with_placeholders(value: Any) -> Any:
+    """Harmless text in place of an Output, so that all else can be checked before it is known."""
+    return "pending" if _is_late(value) else value
+
+
+def _is_late(value: object) -> bool:
+    return isinstance(value, pulumi.Output) or inspect.isawaitable(value)
+
+
+def _settled(value: Any, kind: Any) -> Any:
+    kind = without_none(kind)
+    if isinstance(value, dict) and typing.is_typeddict(kind):
+        fields = fields_of(kind)
+        return {name: _settled(inner, fields[name][0]) if name in fields else inner for name, inner in value.items()}
+    if isinstance(value, dict) and typing.get_origin(kind) is dict:
+        return {name: _settled(inner, typing.get_args(kind)[1]) for name, inner in value.items()}
+    return with_placeholders(value) if kind == Late else value
 
 
 def read(keys: Iterable[Key], given: Mapping[str, object]) -> tuple[dict[str, Any], list[str]]:

@@ -47,7 +47,7 @@ def statements(stack: Resources, access: Access, reach: Reach) -> list[Statement
             return [allow(can.READ_EVENTS, memory, own), *key]
         case Access.READ_RECORDS:
             records = _own_records(stack, reach) if reach.id else [allow(can.READ_RECORDS, memory)]
-            return [*records, allow(can.FIND_SESSIONS, memory, own), allow(can.FIND_STRATEGIES, memory), *key]
+            return [*records, allow(can.FIND_SESSIONS, memory, own), *_describe_memory(stack)]
         case Access.WRITE_STATEMENTS:
             return [*_write_statements(stack, reach), *stack.key_use("s3")]
         case Access.ERASE:
@@ -59,13 +59,20 @@ def statements(stack: Resources, access: Access, reach: Reach) -> list[Statement
         case Access.OPERATE:
             return [
                 *_write_memory(stack),
-                allow(can.RETRY_EXTRACTIONS + can.FIND_STRATEGIES + can.READ_EVENTS, memory),
+                *_describe_memory(stack),
+                allow(can.RETRY_EXTRACTIONS + can.READ_EVENTS, memory),
                 allow(can.DELIVER_PAYLOADS + can.DELETE_PAYLOADS, [f"{stack.bucket}/{inbox.ROOT}*"]),
                 allow(can.SCAN_LEDGER, [stack.table]),
                 allow(can.MEASURE_QUEUE, stack.queues),
                 allow(can.CONSUME_QUEUE + can.RESCHEDULE, stack.dead_letters),
                 allow(can.READ_METRICS, ["*"]),  # the one action here that IAM cannot scope
             ]
+
+
+def _describe_memory(stack: Resources) -> list[Statement]:
+    """Stock clients ask for GetMemory's full view, for which the CloudFormation schema lists DescribeKey too."""
+    key = stack.key_use("bedrock-agentcore", actions=can.USE_KEY + can.DESCRIBE_KEY)
+    return [allow(can.FIND_STRATEGIES, [stack.memory]), *key]
 
 
 def _write_memory(stack: Resources) -> list[Statement]:

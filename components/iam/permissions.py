@@ -52,9 +52,11 @@ READ_GRAPH = _actions("neptune-graph", "ReadDataViaQuery")
 WRITE_GRAPH = _actions("neptune-graph", "ReadDataViaQuery WriteDataViaQuery DeleteDataViaQuery")
 WRITE_STREAM = _actions("kinesis", "DescribeStream PutRecords")
 WRITE_LOGS = _actions("logs", "CreateLogStream PutLogEvents")
+READ_SECRET = _actions("secretsmanager", "GetSecretValue")
 READ_METRICS = _actions("cloudwatch", "GetMetricStatistics")
 
 USE_KEY = _actions("kms", "Decrypt GenerateDataKey")
+DESCRIBE_KEY = _actions("kms", "DescribeKey")
 ENCRYPT_MEMORY = _actions(
     "kms", "CreateGrant Decrypt DescribeKey GenerateDataKey GenerateDataKeyWithoutPlaintext ReEncryptFrom ReEncryptTo"
 )

@@ -1,11 +1,11 @@
 """Whose memory a grant reaches."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from agentcore_memory.schemas.namespaces import ACTOR_ID
-from components.iam.permissions import Condition, both
+from components.iam.permissions import Access, Condition, both
 
 
 def group_problems(groups: Mapping[str, str], flat_actor_ids: bool) -> list[str]:
@@ -18,6 +18,20 @@ def group_problems(groups: Mapping[str, str], flat_actor_ids: bool) -> list[str]
         elif access not in ("read", "write"):
             problems.append(f"groups.{group} is {access!r}; choose from read, write")
     return problems
+
+
+def grant_problems(
+    access: Sequence[Access], actor: str | None, tag: str | None, groups: Mapping[str, str], flat_actor_ids: bool
+) -> list[str]:
+    if not access:
+        return ["a grant needs at least one Access, such as READ_RECORDS"]
+    if (actor is not None or tag is not None) and {Access.ERASE, Access.OPERATE} & set(access):
+        return ["ERASE and OPERATE reach every actor, so they cannot be bound to one; grant them apart"]
+    try:
+        Reach(actor=actor, tag=tag)
+    except ValueError as error:
+        return [str(error)]
+    return group_problems(groups, flat_actor_ids)
 
 
 @dataclass(frozen=True, kw_only=True)

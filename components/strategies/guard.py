@@ -12,6 +12,7 @@ class _Shape(NamedTuple):
     kind: str
     namespaces: Any
     reflections: Any
+    has_schema: bool
 
 
 def losses(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, str]:
@@ -32,6 +33,10 @@ def losses(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, str]:
             lost[name] = (
                 f"the reflections of {name} leave {was.reflections[0]}, where they could not be recalled or erased"
             )
+        elif was.has_schema and not now.has_schema:
+            lost[name] = f"strategy {name} loses its record schema, which only importMemoryArn keeps"
+    if old.get("namespaceKeys") and not new.get("namespaceKeys"):
+        lost["namespaceKeys"] = "the Memory loses its namespace keys, which only importMemoryArn keeps"
     for name, kind in sorted(_indexed(old) - _indexed(new)):
         lost[name] = (
             f"indexed key {name} is removed or retyped, which AgentCore cannot do; add {name}: {kind} to indexedKeys"
@@ -49,14 +54,14 @@ def refusal(old: Mapping[str, Any], new: Mapping[str, Any], allowed: Collection[
     )
 
 
-def describe(memory_name: str, key_arn: str | None) -> str:
-    """The execution role's description, from which the next update learns the Memory's name and key."""
-    return f"Runs the Memory {memory_name} under {key_arn or 'no customer key'}"
+def describe(memory_name: str, key_arn: str | None, *, adopted: bool = False) -> str:
+    """The execution role's description. The next update learns from it, and a change of it runs the role's hook."""
+    return f"Runs the {'adopted ' * adopted}Memory {memory_name} under {key_arn or 'no customer key'}"
 
 
 def key_refusal(old: str, new: str | None, memory_name: str | None) -> str | None:
     """`old` and `new` are from `describe`. `new` is None for a key that is yet to be made."""
-    was = re.fullmatch(r"Runs the Memory (\w+)( under .+)", old)
+    was = re.fullmatch(r"Runs the (?:adopted )?Memory (\w+)( under .+)", old)
     if not was or (new and new.endswith(was[2])) or memory_name not in (None, was[1]):
         return None
     return (
@@ -72,10 +77,11 @@ def _strategies(inputs: Mapping[str, Any]) -> dict[str, _Shape]:
             next((kind for kind, set_ in (strategy.get("configuration") or {}).items() if set_), wrapper),
             _namespaces(strategy),
             _namespaces(_reflection(strategy)),
+            bool(strategy.get("memoryRecordSchema")),
         )
         for entry in inputs.get("memoryStrategies") or []
         for wrapper, strategy in entry.items()
-        if strategy
+        if strategy and strategy.get("name")  # aws-native adds a nameless one where it copies a write-only input back
     }
 
 

@@ -9,7 +9,7 @@ import typer
 from agentcore_memory.errors import BadInput
 from agentcore_memory.reading.actor_records import ActorRecords
 from agentcore_memory.reading.wording import count
-from memctl.commands.options import Json, NoWait, OutputsFile, StackName, connect, require_known
+from memctl.commands.options import Data, Json, NoWait, OutputsFile, StackName, connect, require_known
 from memctl.operations import archive, fleet
 from memctl.operations.inbox import wait_for
 from memctl.output import console
@@ -22,12 +22,13 @@ def export(
     _: Annotated[bool, typer.Option("--json", hidden=True)] = False,
     stack: StackName = None,
     outputs: OutputsFile = None,
+    data: Data = None,
 ) -> None:
     """Write all that is held on people, as JSON lines: records, what waits or has ended, history and quotes.
 
     Example: memctl export ann --events --stack prod > ann.jsonl
     """
-    deployed = connect(stack, outputs)
+    deployed = connect(stack, outputs, data)
     for actor in actors or ():
         require_known(ActorRecords(deployed, actor))
     chosen = list(dict.fromkeys(actors or fleet.everyone(deployed)))
@@ -41,6 +42,7 @@ def restore(
     as_json: Json = False,
     stack: StackName = None,
     outputs: OutputsFile = None,
+    data: Data = None,
 ) -> None:
     """Rebuild an export's answers, history and pins in any stack. Newer statements and erasures there win.
 
@@ -48,7 +50,7 @@ def restore(
     """
     if file.exists() and not file.is_file():
         raise BadInput(f"{file} is not a plain file; save the export as one, since it is checked before it is sent")
-    latest, deployed = archive.check(file), connect(stack, outputs)
+    latest, deployed = archive.check(file), connect(stack, outputs, data)
     tally = Counter(actors=0, keys=0, erased_keys=0, managed_records_left_out=0, events_left_out=0)
     archive.catch_up(deployed, latest)
     with console.err.status("Restoring"):

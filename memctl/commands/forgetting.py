@@ -9,7 +9,7 @@ from agentcore_memory.errors import BadInput, Failure
 from agentcore_memory.reading.actor_records import ActorRecords
 from agentcore_memory.reading.wording import count, gist
 from agentcore_memory.schemas import scopes
-from memctl.commands.options import Actor, Json, OutputsFile, StackName, connect, pairs, require_known
+from memctl.commands.options import Actor, Data, Json, OutputsFile, StackName, connect, pairs, require_known
 from memctl.operations import erasure
 from memctl.operations.stack import Stack
 from memctl.output import console
@@ -28,6 +28,7 @@ def forget(
     as_json: Json = False,
     stack: StackName = None,
     outputs: OutputsFile = None,
+    data: Data = None,
 ) -> None:
     """Erase one memory, or a whole actor from records, events, payloads, ledger and graph.
 
@@ -35,7 +36,7 @@ def forget(
     """
     if only and not memory:
         raise BadInput("--scope needs a key, such as `memctl forget ann coding.indentation --scope languages=Go`")
-    owned = ActorRecords(connect(stack, outputs), actor)
+    owned = ActorRecords(connect(stack, outputs, data), actor)
     result = _one(owned, " ".join(memory), pairs(only), yes) if memory else _everything(owned, yes, wait)
     if as_json:
         return console.print_json([{"actor": actor} | result])

@@ -16,7 +16,7 @@ from agentcore_memory.errors import BadInput, Failure
 from agentcore_memory.reading.actor_records import ActorRecords
 from agentcore_memory.reading.wording import count, scope_words, statement
 from agentcore_memory.schemas.times import DAY_MS, moment
-from memctl.commands.options import Json, NoWait, OutputsFile, StackName, connect, require_known
+from memctl.commands.options import Data, Json, NoWait, OutputsFile, StackName, connect, require_known
 from memctl.operations import backfilling, conversations, prices, readers
 from memctl.operations.bulk import Sender
 from memctl.operations.importing import Import, Tally
@@ -46,12 +46,13 @@ def import_(
     as_json: Json = False,
     name: StackName = None,
     outputs: OutputsFile = None,
+    data: Data = None,
 ) -> None:
     """Learn from past conversations, at their own times, and from lists of memories.
 
     Example: memctl import ~/.claude/projects conversations.json --actor ann --dry-run
     """
-    stack = None if dry_run and not (name or outputs) else _with_inbox(connect(name, outputs))
+    stack = None if dry_run and not (name or outputs or data) else _with_inbox(connect(name, outputs, data))
     now = stack.now() if stack else time.time()
     options = readers.Options(
         actor=actor, needs_actor=not dry_run, undated=_past(undated, now), latest=now + _ZONE_SECONDS
@@ -88,12 +89,13 @@ def backfill(
     as_json: Json = False,
     name: StackName = None,
     outputs: OutputsFile = None,
+    data: Data = None,
 ) -> None:
     """Learn afresh from the events that the Memory still holds, in place of what they taught before.
 
     Example: memctl backfill ann --dry-run
     """
-    stack = _with_inbox(connect(name, outputs))
+    stack = _with_inbox(connect(name, outputs, data))
     # From the Memory, since the ledger has not heard of an adopted one's actors.
     actors = [actor] if actor is not None else list(conversations.actors(stack))
     sessions = sum(len(ActorRecords(stack, one).sessions()) for one in actors)

@@ -1,7 +1,6 @@
 """Commands that need no AWS account. They import the sandbox only when they run."""
 
 import contextlib
-import gc
 import json
 import shlex
 import signal
@@ -16,20 +15,19 @@ from agentcore_memory.errors import BadInput, Failure
 from agentcore_memory.reading.wording import count
 from memctl.commands.importing import Files, Whose, tell_left_out
 from memctl.commands.launch import launched, refusals
-from memctl.commands.options import Json, OutputsFile, connect
+from memctl.commands.options import Component, Data, Json, OutputsFile, connect
 from memctl.output import console
 from memctl.output.console import say, tell
 
 if TYPE_CHECKING:
     from sandbox.local import Sandbox
 
-Config = Annotated[str, typer.Option("--stack", help="Whose config to use: Pulumi.<stack>.yaml.")]
+Config = Annotated[str | None, typer.Option("--stack", help="Whose config to use: Pulumi.<stack>.yaml, or else dev's.")]
 Settings = Annotated[list[str] | None, typer.Option("--set", help="Override a config key, such as messageTrigger=4.")]
 Faults = Annotated[str, typer.Option(help="Faults to turn on: all, or names with commas between, such as late,kill.")]
 Seed = Annotated[int, typer.Option(help="Decides when faults strike.")]
-Data = Annotated[Path | None, typer.Option(help="Keep the sandbox's memory in this folder, across restarts.")]
 Ranking = Annotated[
-    Literal["words", "embeddings"],
+    Literal["words", "embeddings"] | None,
     typer.Option(case_sensitive=False, help="How retrieval ranks. Embeddings need a model, which is downloaded once."),
 ]
 RealModel = Annotated[
@@ -38,29 +36,30 @@ RealModel = Annotated[
 LONG_FILE = 200
 
 
-def demo(stack: Config = "dev", settings: Settings = None, real_model: RealModel = False) -> None:
+def demo(
+    stack: Config = None, settings: Settings = None, real_model: RealModel = False, component: Component = None
+) -> None:
     """Watch a conversation become memory.
 
     Example: memctl demo --set messageTrigger=4
     """
     from memctl.output.demo import show
 
-    with launched(stack, settings or (), real_model=real_model) as local:
-        gc.disable()  # the process ends in a second
+    with launched(stack, settings or (), real_model=real_model, component=component) as local:
         show(local)
         _check(local)
-    gc.freeze()  # or Python looks through it all as it exits
 
 
 def run(
     files: Files,
     actor: Whose = None,
     as_json: Json = False,
-    stack: Config = "dev",
+    stack: Config = None,
     settings: Settings = None,
     faults: Faults = "",
     seed: Seed = 0,
     real_model: RealModel = False,
+    component: Component = None,
 ) -> None:
     """Play your own conversations through the sandbox, and print the records that they leave.
 
@@ -70,7 +69,7 @@ def run(
 
     with (
         readers.read(files, readers.Options(actor=actor, rehearsal=True)) as messages,
-        launched(stack, settings or (), faults, seed, real_model=real_model) as local,
+        launched(stack, settings or (), faults, seed, real_model=real_model, component=component) as local,
     ):
         tell_left_out(messages)
         played = transcript.play(local, messages)
@@ -90,28 +89,29 @@ def sandbox(
     as_json: Json = False,
     save: Annotated[Path | None, typer.Option(help="Also write the outputs, for the other commands, here.")] = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="On 127.0.0.1; 0 takes a free one.")] = 0,
-    stack: Config = "dev",
+    stack: Config = None,
     settings: Settings = None,
     faults: Faults = "",
     seed: Seed = 0,
     data: Data = None,
-    ranking: Ranking = "words",
+    ranking: Ranking = None,
     real_model: RealModel = False,
-    while_used: Annotated[bool, typer.Option(hidden=True, help="As `launch.shared` starts it.")] = False,
+    component: Component = None,
+    while_used: Annotated[bool, typer.Option(hidden=True, help="As `sharing.shared` starts it.")] = False,
 ) -> None:
     """Keep a sandbox running for your own agent. Without --data, its memory ends with it.
 
     Example: memctl sandbox --data ~/.memory
     """
     from sandbox.folder import DataFolder
-    from sandbox.project import STOCK, Project
+    from sandbox.project import Project
 
     stop = threading.Event()
     with refusals(), contextlib.ExitStack() as last_out:
         # An agent may start this in any repository, whose code is not ours to run.
         folder = DataFolder(data) if data and while_used else None
-        project = Project(Path(folder.read().project or STOCK)) if folder else None
-        options: dict[str, Any] = {"data": data, "ranking": ranking, "real_model": real_model, "project": project}
+        options: dict[str, Any] = {"data": data, "ranking": ranking, "real_model": real_model, "component": component}
+        options["project"] = Project() if folder else None
         with launched(stack, settings or (), faults, seed, port=port, real_time=True, **options) as local:
             for name in (signal.SIGINT, signal.SIGTERM):
                 signal.signal(name, lambda *_: stop.set())
@@ -126,14 +126,15 @@ def advance(
         float | None, typer.Argument(min=0, max=31_536_000, help="Without it, until all is processed.")
     ] = None,
     outputs: OutputsFile = None,
+    data: Data = None,
 ) -> None:
     """Move a running sandbox's clock, so that idle sessions are processed now.
 
     Example: memctl advance --outputs outputs.json
     """
-    if not outputs or not (stack := connect(None, outputs)).outputs.endpoint:
+    if not (outputs or data) or not (stack := connect(None, outputs, data)).outputs.endpoint:
         raise BadInput(
-            "only a sandbox's clock can be moved; give --outputs the file that `memctl sandbox --save` wrote"
+            "only a sandbox's clock can be moved; give --data, or --outputs the file that `memctl sandbox --save` wrote"
         )
     stack.settle() if seconds is None else stack.wait(seconds)
 

@@ -8,18 +8,20 @@ import typer
 from agentcore_memory.reading.actor_records import ActorRecords
 from agentcore_memory.reading.wording import count, scope_words
 from agentcore_memory.schemas.text import fold
-from memctl.commands.options import Actor, Json, OutputsFile, StackName, connect, require_known
+from memctl.commands.options import Actor, Data, Json, OutputsFile, StackName, connect, require_known
 from memctl.output import console
 from memctl.output.console import say, tell
 from processor import admin
 
 
-def list_(actor: Actor, as_json: Json = False, stack: StackName = None, outputs: OutputsFile = None) -> None:
+def list_(
+    actor: Actor, as_json: Json = False, stack: StackName = None, outputs: OutputsFile = None, data: Data = None
+) -> None:
     """List an actor's records across all strategies. `export` has what waits and has ended, too.
 
     Example: memctl list ann --stack dev
     """
-    owned = ActorRecords(connect(stack, outputs), actor)
+    owned = ActorRecords(connect(stack, outputs, data), actor)
     if not (found := sorted(owned.everything(), key=lambda held: (held.strategy, held.record.text))):
         require_known(owned)
     if as_json:
@@ -41,12 +43,13 @@ def why(
     as_json: Json = False,
     stack: StackName = None,
     outputs: OutputsFile = None,
+    data: Data = None,
 ) -> None:
     """Show the words, sessions and times behind a memory, and what it replaced.
 
     Example: memctl why ann coding.indentation --stack dev
     """
-    owned = ActorRecords(connect(stack, outputs), actor)
+    owned = ActorRecords(connect(stack, outputs, data), actor)
     known = owned.stack.admin.stories(actor)
     if not (found := admin.matching(known, " ".join(key))):
         require_known(owned)

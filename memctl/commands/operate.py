@@ -7,18 +7,18 @@ import typer
 from agentcore_memory.errors import Failure
 from agentcore_memory.reading.actor_records import ActorRecords
 from agentcore_memory.reading.wording import count
-from memctl.commands.options import Json, OutputsFile, StackName, connect, require_known
+from memctl.commands.options import Data, Json, OutputsFile, StackName, connect, require_known
 from memctl.operations import fleet, queues
 from memctl.output import console
 from memctl.output.console import say, tell
 
 
-def status(as_json: Json = False, stack: StackName = None, outputs: OutputsFile = None) -> None:
+def status(as_json: Json = False, stack: StackName = None, outputs: OutputsFile = None, data: Data = None) -> None:
     """Show the queues, whether learning is healthy, failing jobs with their causes, and failed managed extractions.
 
     Example: memctl status --stack prod
     """
-    deployed = connect(stack, outputs)
+    deployed = connect(stack, outputs, data)
     depths, learning = queues.depths(deployed), queues.learning(deployed)
     letters, failing = queues.failures(deployed, depths[1]["waiting"] + depths[1]["in_flight"])
     troubles = {
@@ -48,12 +48,12 @@ def status(as_json: Json = False, stack: StackName = None, outputs: OutputsFile 
     return None
 
 
-def actors(as_json: Json = False, stack: StackName = None, outputs: OutputsFile = None) -> None:
+def actors(as_json: Json = False, stack: StackName = None, outputs: OutputsFile = None, data: Data = None) -> None:
     """List everyone, groups included, with counts and last activity.
 
     Example: memctl actors --stack prod
     """
-    deployed = connect(stack, outputs)
+    deployed = connect(stack, outputs, data)
     everyone = fleet.everyone(deployed)
     rows = (fleet.summary(ActorRecords(deployed, actor)) for actor in everyone)
     if as_json:
@@ -68,13 +68,14 @@ def redrive(
     as_json: Json = False,
     stack: StackName = None,
     outputs: OutputsFile = None,
+    data: Data = None,
 ) -> None:
     """Retry dead letters and failed managed extractions, and name payloads that have expired.
 
     Example: memctl redrive --stack prod
     """
     outcomes = []
-    for row in queues.redrive(connect(stack, outputs), discard=discard):
+    for row in queues.redrive(connect(stack, outputs, data), discard=discard):
         outcomes.append(row["outcome"])
         if as_json:
             console.print_json([row])
@@ -93,12 +94,13 @@ def reconcile(
     as_json: Json = False,
     stack: StackName = None,
     outputs: OutputsFile = None,
+    data: Data = None,
 ) -> None:
     """Compare the ledger with the records and the graph. Differences that are left give exit status 1.
 
     Example: memctl reconcile ann --repair --stack prod
     """
-    deployed = connect(stack, outputs)
+    deployed = connect(stack, outputs, data)
     if actor:
         require_known(ActorRecords(deployed, actor))
     actors = [actor] if actor else fleet.everyone(deployed)

@@ -1,5 +1,7 @@
 """Arguments that several commands share."""
 
+import contextlib
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
@@ -9,6 +11,7 @@ import typer
 from agentcore_memory.errors import BadInput, Failure
 from agentcore_memory.reading.actor_records import ActorRecords
 from agentcore_memory.schemas import scopes
+from memctl.commands.sharing import shared
 from memctl.operations.stack import Stack
 
 Actor = Annotated[str, typer.Argument(help="The actor's id.", show_default=False)]
@@ -18,12 +21,26 @@ StackName = Annotated[str | None, typer.Option("--stack", help="Ask the Pulumi C
 OutputsFile = Annotated[
     Path | None, typer.Option("--outputs", envvar="MEMCTL_OUTPUTS", help="Read a stack's or a sandbox's outputs here.")
 ]
+Data = Annotated[Path | None, typer.Option(help="Use the memory that is kept in this folder, with no AWS account.")]
+Component = Annotated[str | None, typer.Option(help="Which AgentMemory to run, in a program that has several.")]
+
+connections = contextlib.ExitStack()
+"""What a command has joined. `cli` closes it when the command ends."""
 
 
-def connect(name: str | None, outputs: Path | None) -> Stack:
+def connect(name: str | None, outputs: Path | None, data: Path | None = None) -> Stack:
+    if data:
+        refuse_outputs(outputs)
+        return Stack(connections.enter_context(shared(data, name))[0])
     if name and outputs:
         raise BadInput(f"both --stack {name} and --outputs (or MEMCTL_OUTPUTS) name a stack; give one")
     return Stack.from_file(outputs) if outputs else Stack.from_pulumi(name)
+
+
+def refuse_outputs(outputs: Path | None) -> None:
+    """Beside `--data`, which outranks only the variable."""
+    if outputs and outputs != Path(os.environ.get("MEMCTL_OUTPUTS", "")):
+        raise BadInput("both --data and --outputs name a memory; give one")
 
 
 def pairs(texts: Sequence[str] | None) -> dict[str, list[str]]:

@@ -7,7 +7,7 @@ import typer
 
 import agentcore_memory
 from agentcore_memory.reading.block import DEFAULT_TOKENS
-from memctl.commands.options import Actor, Json, OutputsFile, StackName, connect, pairs
+from memctl.commands.options import Actor, Data, Json, OutputsFile, StackName, connect, pairs
 from memctl.output import console
 from memctl.output.console import tell
 
@@ -24,6 +24,7 @@ def recall(
     as_json: Json = False,
     stack: StackName = None,
     outputs: OutputsFile = None,
+    data: Data = None,
 ) -> None:
     """Print the block that an agent would put in its prompt.
 
@@ -35,7 +36,7 @@ def recall(
             actor,
             query,
             pairs(context),
-            stack=connect(stack, outputs),
+            stack=connect(stack, outputs, data),
             max_tokens=max_tokens,
             groups=group or (),
             session=session,

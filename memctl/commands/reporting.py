@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from agentcore_memory.reading.actor_records import ActorRecords
-from memctl.commands.options import Actor, Json, OutputsFile, StackName, connect, require_known
+from memctl.commands.options import Actor, Data, Json, OutputsFile, StackName, connect, require_known
 from memctl.output import console
 from memctl.output.console import say
 
@@ -17,6 +17,7 @@ def report(
     as_json: Json = False,
     stack: StackName = None,
     outputs: OutputsFile = None,
+    data: Data = None,
 ) -> None:
     """Write one HTML page for a person to read: what is remembered of them, what waits and what has ended.
 
@@ -24,7 +25,7 @@ def report(
     """
     from memctl.output.report import render
 
-    owned = ActorRecords(connect(stack, outputs), actor)
+    owned = ActorRecords(connect(stack, outputs, data), actor)
     stories, managed = owned.stack.admin.stories(actor), [h for h in owned.everything() if not h.ours]
     if not (stories or managed):
         require_known(owned)

@@ -1,7 +1,6 @@
 """`memctl mcp`."""
 
 import contextlib
-import os
 import uuid
 from typing import Annotated
 
@@ -9,9 +8,9 @@ import typer
 
 from agentcore_memory import BadInput, Client
 from agentcore_memory.schemas.namespaces import ACTOR_ID
-from memctl.commands.launch import shared
-from memctl.commands.local import Data, Ranking, RealModel, Settings
-from memctl.commands.options import OutputsFile, StackName, connect, pairs
+from memctl.commands.local import Ranking, RealModel, Settings
+from memctl.commands.options import Component, Data, OutputsFile, StackName, connect, pairs, refuse_outputs
+from memctl.commands.sharing import shared
 from memctl.operations.stack import Stack
 
 MAX_AGE_SECONDS = 15
@@ -26,8 +25,9 @@ def mcp(
     outputs: OutputsFile = None,
     data: Data = None,
     settings: Settings = None,
-    ranking: Ranking = "words",
+    ranking: Ranking = None,
     real_model: RealModel = False,
+    component: Component = None,
 ) -> None:
     """Serve one actor's memory to an agent, over MCP on stdin and stdout. With --data, it needs no AWS account.
 
@@ -36,14 +36,13 @@ def mcp(
     for name in (actor, *(group or ())):
         if not ACTOR_ID.fullmatch(name):  # now, and not after a sandbox has started
             raise BadInput(f"{name!r} is not an actor id; those have up to 255 letters, digits and _-/:")
-    if data and outputs and str(outputs) != os.environ.get("MEMCTL_OUTPUTS"):
-        raise BadInput("both --data and --outputs name a memory; give one")
-    if not data and (settings or ranking != "words" or real_model):
-        raise BadInput("--set, --ranking and --real-model are for a sandbox; add --data DIR")
+    if not data and (settings or ranking == "embeddings" or real_model or component):
+        raise BadInput("--set, --ranking, --real-model and --component are for a sandbox; add --data DIR")
     revive = None
     with contextlib.ExitStack() as running:
         if data:
-            sandbox = shared(data, stack or "dev", settings or (), ranking=ranking, real_model=real_model)
+            refuse_outputs(outputs)
+            sandbox = shared(data, stack, settings or (), ranking=ranking, real_model=real_model, component=component)
             found, revive = running.enter_context(sandbox)
             memory = Stack(found)
         else:  # an agent's config is read by no shell, so nothing has expanded ~

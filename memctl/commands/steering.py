@@ -9,7 +9,7 @@ import typer
 from agentcore_memory.errors import BadInput, Failure
 from agentcore_memory.reading.actor_records import ActorRecords
 from agentcore_memory.reading.wording import count, scope_words
-from memctl.commands.options import Actor, Json, NoWait, OutputsFile, StackName, connect, pairs, require_known
+from memctl.commands.options import Actor, Data, Json, NoWait, OutputsFile, StackName, connect, pairs, require_known
 from memctl.operations import steering
 from memctl.operations.inbox import wait_for
 from memctl.operations.stack import Stack
@@ -37,12 +37,13 @@ def remember(
     as_json: Json = False,
     stack: StackName = None,
     outputs: OutputsFile = None,
+    data: Data = None,
 ) -> None:
     """Tell the memory something about a person or a group, or correct it.
 
     Example: memctl remember team-payments "Never deploy on Fridays." --pin --stack prod
     """
-    deployed = connect(stack, outputs)
+    deployed = connect(stack, outputs, data)
     entry = steering.statement(deployed, text, key=key, scope=pairs(scope), until=until, pin=pin, edge=edge)
     with _minding_pins(deployed, actor):
         if _done(deployed, actor, steering.send(deployed, actor, entry), no_wait, as_json):
@@ -57,12 +58,13 @@ def retract(
     as_json: Json = False,
     stack: StackName = None,
     outputs: OutputsFile = None,
+    data: Data = None,
 ) -> None:
     """End an answer and keep its history. `forget` erases one.
 
     Example: memctl retract ann coding.indentation --stack prod
     """
-    deployed = connect(stack, outputs)
+    deployed = connect(stack, outputs, data)
     _, story = _story(deployed, actor, key)
     sent = steering.send(deployed, actor, steering.retraction(deployed, story.key, pairs(scope)))
     if _done(deployed, actor, sent, no_wait, as_json):
@@ -77,12 +79,13 @@ def unpin(
     as_json: Json = False,
     stack: StackName = None,
     outputs: OutputsFile = None,
+    data: Data = None,
 ) -> None:
     """Let an answer change again. What was said against the pin, and not rejected, then takes effect.
 
     Example: memctl unpin team-payments coding.indentation --stack prod
     """
-    deployed = connect(stack, outputs)
+    deployed = connect(stack, outputs, data)
     topic, story = _story(deployed, actor, key)
     if not (sent := deployed.admin.unpin(actor, topic, pairs(scope))):
         raise Failure(f"{story.key} is not pinned{' in that scope' if scope else ''}; `memctl why` shows its pins")
@@ -96,12 +99,13 @@ def review(
     as_json: Json = False,
     stack: StackName = None,
     outputs: OutputsFile = None,
+    data: Data = None,
 ) -> None:
     """List what waits, and what conflicts with a pin, each with its quote.
 
     Example: memctl review ann --group team-payments --stack prod
     """
-    deployed = connect(stack, outputs)
+    deployed = connect(stack, outputs, data)
     for name in filter(None, (actor, *(groups or ()))):
         require_known(ActorRecords(deployed, name))
     actors = [actor] if actor else sorted(deployed.admin.actors())
@@ -123,12 +127,13 @@ def approve(
     as_json: Json = False,
     stack: StackName = None,
     outputs: OutputsFile = None,
+    data: Data = None,
 ) -> None:
     """Make what waits the answer, also in place of a pinned one.
 
     Example: memctl approve ann coding.indentation --stack prod
     """
-    deployed = connect(stack, outputs)
+    deployed = connect(stack, outputs, data)
     items = steering.chosen(deployed, actor, " ".join(chosen))
     if len(items) > 1:
         choices = "; ".join(f"{item.id} for {item.row()['value'] or 'ending it'}" for item in items)
@@ -146,12 +151,13 @@ def reject(
     as_json: Json = False,
     stack: StackName = None,
     outputs: OutputsFile = None,
+    data: Data = None,
 ) -> None:
     """Turn down what waits or conflicts. It stays so, however often it is delivered.
 
     Example: memctl reject ann coding.indentation --stack prod
     """
-    deployed = connect(stack, outputs)
+    deployed = connect(stack, outputs, data)
     items = steering.chosen(deployed, actor, " ".join(chosen), groups or ())
     if _done(deployed, actor, deployed.admin.decide(actor, items, approve=False), no_wait, as_json):
         _show(actor, [_story(deployed, actor, [items[0].key])[1]], as_json)

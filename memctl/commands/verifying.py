@@ -7,7 +7,7 @@ import typer
 
 from agentcore_memory.errors import Failure
 from agentcore_memory.reading.actor_records import ActorRecords
-from memctl.commands.options import Json, OutputsFile, StackName, connect
+from memctl.commands.options import Data, Json, OutputsFile, StackName, connect
 from memctl.operations import erasure, verification
 from memctl.output import console
 from memctl.output.console import say, tell
@@ -21,12 +21,13 @@ def verify(
     as_json: Json = False,
     stack: StackName = None,
     outputs: OutputsFile = None,
+    data: Data = None,
 ) -> None:
     """Send a conversation as a throwaway actor, wait for its record, check the managed strategies, and clean up.
 
     Example: memctl verify --stack dev
     """
-    owned = ActorRecords(connect(stack, outputs), f"memctl-verify-{uuid.uuid4().hex[:12]}")
+    owned = ActorRecords(connect(stack, outputs, data), f"memctl-verify-{uuid.uuid4().hex[:12]}")
     owned.stack.admin.knows(owned.actor)  # a wrong stack fails here, with nothing to clean up
     rows: list[dict[str, object]] = []
     problems = []
@@ -40,7 +41,12 @@ def verify(
             if not as_json:
                 _show(reached, hop.name)
         states = verification.managed_states(owned.stack, ready_at)
-        if broken := [one.strategy for one in states if not one.ok]:
+        if unknown := [one.strategy for one in states if one.state == verification.UNKNOWN]:
+            problems.append(
+                f"the state of {', '.join(unknown)} could not be read: GetMemory was denied, so attach the stack's "
+                "operatorPolicyArn"
+            )
+        if broken := [one.strategy for one in states if not one.ok and one.strategy not in unknown]:
             problems.append(
                 f"{', '.join(broken)} failed: check the account's access to the model and its quota "
                 "(see docs/deployment.md), then run `memctl redrive`"

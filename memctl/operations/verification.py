@@ -33,7 +33,7 @@ class ManagedState(NamedTuple):
 
     @property
     def ok(self) -> bool:
-        return self.state in ("ACTIVE", UNKNOWN) and not self.failed_extractions
+        return self.state == "ACTIVE" and not self.failed_extractions
 
 
 def converse(stack: Stack, actor: str, sentence: str) -> None:
@@ -67,7 +67,9 @@ def managed_states(stack: Stack, ready_at: float) -> list[ManagedState]:
         return []
     stack.wait(max(ready_at - stack.now(), 0))
     try:
-        memory = stack.client("bedrock-agentcore-control").get_memory(memoryId=stack.outputs.memory_id)["memory"]
+        control = stack.client("bedrock-agentcore-control")
+        # The full view would need the customer key, and holds nothing more that is wanted here.
+        memory = control.get_memory(memoryId=stack.outputs.memory_id, view="without_decryption")["memory"]
         states = {strategy["name"]: strategy.get("status", UNKNOWN) for strategy in memory.get("strategies", [])}
     except ClientError as error:
         if code_of(error) != "AccessDeniedException":

@@ -29,7 +29,10 @@ class Control:
         self.memory: Json = self._summary | {name: memory[name] for name in _AS_REGISTERED if name in memory}
         """What GetMemory answers. A test may change it."""
         self.memory["strategies"] = [
-            made | _strategy(kind, strategy) for entry in memory["memoryStrategies"] for kind, strategy in entry.items()
+            made | _strategy(kind, strategy)
+            for entry in memory["memoryStrategies"]
+            for kind, strategy in entry.items()
+            if "name" in strategy
         ]
 
     def get_memory(self, _: Json) -> Json:

@@ -21,7 +21,7 @@ from tests.support.memory import put_record, tell
 from tests.support.programs import run_inline
 from tests.support.stacks import GRAPH, deploy
 
-LOCAL = {"demo", "run", "sandbox", "advance", "eval", "init"}
+LOCAL = {"demo", "run", "sandbox", "advance", "eval", "init", "pulumi"}
 THROUGH_THE_CLIENT = {"mcp"}
 
 

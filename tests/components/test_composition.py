@@ -65,7 +65,10 @@ def test_a_topic_a_graph_an_api_key_and_an_actor_can_be_outputs_in_the_config_to
     }
     assert made.one("lambda/Function", "graph").variables["GRAPH_ID"] == GRAPH
     processor = made.one("lambda/Function", "processor")
-    assert (processor.variables["OPENAI_API_KEY"], processor.secrets) == ("sk-1", ["environment"])
+    stored = made.one("secretsmanager/SecretVersion")
+    assert (stored.inputs["secretString"], stored.secrets) == ("sk-1", ["secretString"])
+    assert "sk-1" not in json.dumps(processor.inputs)
+    assert role(made, "processor").allows("secretsmanager:GetSecretValue", processor.variables["OPENAI_SECRET_ARN"])
     assert "/custom/ann/" in made.one("iam/RolePolicy", "anns").inputs["policy"]
 
 

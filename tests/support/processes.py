@@ -16,13 +16,13 @@ def run(*command, status=0, given="", env=None, cwd=None):
         list(map(str, command)), input=data, capture_output=True, env=environment, cwd=cwd, check=False, timeout=900
     )
     done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
-    assert done.returncode == status, done.stdout + done.stderr
+    assert status in (None, done.returncode), done.stdout + done.stderr
     assert "Traceback" not in done.stderr
     return done
 
 
 def memctl(*arguments, **options):
-    return run(sys.executable, "-m", "memctl", *arguments, **options)
+    return run(sys.executable, "-P", "-m", "memctl", *arguments, **options)
 
 
 @contextlib.contextmanager

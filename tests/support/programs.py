@@ -10,26 +10,7 @@ from pulumi.runtime.stack import run_pulumi_func
 
 from components import bundle
 from sandbox import mocks
-from sandbox.deployment import ACCOUNT, Deployment
-
-
-class _Providers(mocks.Providers):
-    """An explicit provider answers with its own region, and with the account of the role that it assumes."""
-
-    def __init__(self, preview):
-        super().__init__("us-east-1", preview)
-        self.places = {}
-
-    def new_resource(self, args):
-        if not args.typ.startswith("pulumi:providers:"):
-            return super().new_resource(args)
-        account = str(args.inputs.get("assumeRoles") or args.inputs.get("assumeRole") or "").partition("iam::")[2]
-        self.places[args.name] = {"region": args.inputs["region"], "accountId": account[:12] or ACCOUNT}
-        return args.name, args.inputs
-
-    def call(self, args):
-        answer, failures = super().call(args)
-        return answer | self.places.get((args.provider or "").rpartition("::")[2], {}), failures
+from sandbox.deployment import Deployment
 
 
 class _Recorder(mocks.Recorder):
@@ -45,7 +26,7 @@ class _Recorder(mocks.Recorder):
 
 def run_inline(program, *, preview=False):
     """The deployment's outputs are `hooks`, each by its name, and each resource's `ignored` inputs by its URN."""
-    providers = _Providers(preview)
+    providers = mocks.Providers("us-east-1", preview)
     recorder, hooks, make_hook = _Recorder(providers), {}, pulumi.ResourceHook
 
     def noting(name, callback, opts=None):
