@@ -56,7 +56,9 @@ class Adopted:
 
     def _kept_by(self, name: str) -> dict[str, Any]:
         entries = self.found.memory_strategies or ()
-        strategy = next((one for entry in entries for one in entry.values() if one and one.get("name") == name), {})
+        strategy: Any = next(
+            (one for entry in entries for one in entry.values() if one and one.get("name") == name), {}
+        )
         days = self._unless_dropped("managedRecordExpiryDays", strategy.get("record_expiry_duration_days"))
         kept = {
             "memory_record_schema": self._unless_dropped(name, strategy.get("memory_record_schema")),

@@ -61,6 +61,7 @@ class Memory(pulumi.ComponentResource):
             "tags": target.tags,
         }
         inputs = adopted.kept_in(inputs) if adopted else inputs
+        inputs["indexed_keys"] = _indexed(inputs["indexed_keys"])
         if stream := inputs["stream_delivery_resources"]:
             arns = [resource["kinesis"]["data_stream_arn"] for resource in stream["resources"]]
             statements += [permissions.allow(permissions.WRITE_STREAM, arns), *target.key_use("kinesis")]
@@ -81,7 +82,7 @@ class Memory(pulumi.ComponentResource):
             event_expiry_duration=config.event_expiry_days,
             memory_execution_role_arn=self.role.arn,
             encryption_key_arn=config.kms_key_arn,
-            **inputs | {"indexed_keys": _indexed(inputs["indexed_keys"])},
+            **inputs,
             opts=target.guarded(self, always=bool(config.import_memory_arn)).merge(options),
         )
         self.id = self.memory.memory_id

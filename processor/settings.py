@@ -9,7 +9,7 @@ BUILT_IN = ("rules", "classifier", "bedrock", "openai")
 DEFAULT_MODEL = "us.anthropic.claude-haiku-4-5-20251001-v1:0"
 METRIC_NAMESPACE = "AgentCoreMemory"
 ATTEMPTS = 30
-"""Waiting out a dead worker's lease takes nine. With the processor's backoff, thirty ride out five hours of outage."""
+"""A dead worker's lease costs about nine. With the processor's backoff, thirty ride out five hours of outage."""
 RECENT_INDEX = "recent"
 DUE_INDEX = "due"
 EXPIRY_ATTRIBUTE = "expires"

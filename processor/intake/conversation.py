@@ -46,6 +46,12 @@ class Conversation:
     def user_turns(self) -> list[Turn]:
         return [turn for turn in self.turns if turn.role == "USER"]
 
+    def after(self, erased_at: int) -> Self:
+        """Without anything that may have been said before the person was erased."""
+        if not erased_at:
+            return self
+        return replace(self, turns=[turn for turn in self.turns if turn.earliest > erased_at], history=())
+
     def without(self, fingerprints: Collection[str]) -> Self:
         """These messages teach nothing. Those at the start stay, as history."""
         new = (n for n, turn in enumerate(self.turns) if turn.role == "USER" and turn.fingerprint not in fingerprints)

@@ -44,7 +44,8 @@ class Provider(provider_pb2_grpc.ResourceProviderServicer):
 
     def Invoke(self, request: Any, context: Any) -> Any:
         with self._cloud(context) as cloud:
-            return provider_pb2.InvokeResponse(**{"return": _write(cloud.invoke(request.tok, _read(request.args)))})
+            reply: dict[str, Any] = {"return": _write(cloud.invoke(request.tok, _read(request.args)))}
+        return provider_pb2.InvokeResponse(**reply)
 
     def Check(self, request: Any, context: Any) -> Any:
         return provider_pb2.CheckResponse(inputs=request.news)
@@ -55,7 +56,7 @@ class Provider(provider_pb2_grpc.ResourceProviderServicer):
         with self._cloud(context) as cloud:
             kind = cloud.of(request.type)
         return provider_pb2.DiffResponse(
-            changes="DIFF_SOME" if changed else "DIFF_NONE",
+            changes=provider_pb2.DiffResponse.DIFF_SOME if changed else provider_pb2.DiffResponse.DIFF_NONE,
             diffs=changed,
             replaces=[name for name in changed if name in kind.replacing],
             deleteBeforeReplace=kind.deletes_first,

@@ -48,7 +48,7 @@ class Memories:
         writable[_STRATEGIES] = _each(held[_STRATEGIES], lambda one: _without(one, *STRATEGY_READ_ONLY))
         if not outputs:
             return writable, held
-        return _pruned(_with_write_only(writable, inputs), inputs), _with_write_only(held, inputs)
+        return dict(_pruned(_with_write_only(writable, inputs), inputs)), _with_write_only(held, inputs)
 
     def delete(self, arn: str, outputs: Properties) -> None:
         self._held.pop(arn, None)
@@ -74,7 +74,7 @@ def _without(properties: Properties, *names: str) -> Properties:
 
 def _reported(strategy: Properties) -> Properties:
     made = {"strategyId": _id_of(strategy), "status": "ACTIVE"}
-    return _without(strategy, STRATEGY_WRITE_ONLY) | strategy.get(STRATEGY_WRITE_ONLY, {}) | made
+    return {**_without(strategy, STRATEGY_WRITE_ONLY), **strategy.get(STRATEGY_WRITE_ONLY, {}), **made}
 
 
 def _with_write_only(reported: Properties, inputs: Properties) -> Properties:

@@ -125,3 +125,35 @@ def test_a_preview_reports_every_problem_at_once():
     first, *rest = str(caught.value).splitlines()
     assert first == "Pulumi.dev.yaml needs changes:"
     assert sorted(line.split()[0] for line in rest) == ["extractor", "idleTriggerSeconds", "tokenTriger"]
+
+
+@pytest.mark.parametrize(
+    ("values", "refused"),
+    [
+        ({"managedStrategies": []}, False),
+        ({"managedStrategies": ["SessionSummary", "SemanticFacts"], "builtInStrategies": ["SemanticFacts"]}, False),
+        (
+            {"managedStrategies": ["SemanticFacts"], "strategyModels": {"SemanticFacts": "eu.amazon.nova-pro-v1:0"}},
+            False,
+        ),
+        ({"managedStrategies": ["SemanticFacts"]}, True),
+        ({"managedStrategies": [], "extractor": "bedrock"}, True),
+    ],
+)
+def test_the_default_models_geography_matters_only_where_it_is_called(values, refused):
+    europe = dict.fromkeys(REGIONS, "eu-west-1")
+    assert "another geography" in problems(europe, **values)[0] if refused else read(europe, **values)
+
+
+@pytest.mark.parametrize(
+    ("grant", "words"),
+    [
+        ({"access": ["read-records"]}, "missing required field `role`"),
+        ({"role": "r", "access": ["read"]}, "grants.g.access names read; choose from write-events"),
+        ({"role": "r", "access": ["read-records"], "actor_tag": "id"}, "grants.g has actor_tag; a grant has role"),
+        ({"role": "r", "access": ["erase"], "actor": "ann"}, "grants.g: ERASE and OPERATE reach every actor"),
+    ],
+)
+def test_a_grant_is_checked(grant, words):
+    [problem] = problems(grants={"g": grant})
+    assert words in problem

@@ -73,7 +73,7 @@ def test_a_new_prompt_is_no_loss(old):
 
 @pytest.fixture(scope="module")
 def hooks():
-    """Hooks never fire under mocks, so they are called here as the engine would call them."""
+    """Called directly, for more cases than `tests/engine` has time for."""
     return run_inline(lambda: [AgentMemory("m"), AgentMemory("named", MemoryConfig(memory_name="New"))]).outputs[
         "hooks"
     ]

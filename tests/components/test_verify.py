@@ -6,7 +6,9 @@ from typer.testing import CliRunner
 
 from memctl.cli import app
 from sandbox.local import Sandbox
-from tests.support.stacks import deploy
+from sandbox.protocol import ServiceError
+from tests.support.iam import Policy
+from tests.support.stacks import KEY, deploy, everything_on
 
 
 def test_it_fails_while_a_managed_strategy_does_and_shows_each_state(tmp_path):
@@ -33,3 +35,23 @@ def test_it_fails_while_a_managed_strategy_does_and_shows_each_state(tmp_path):
     hops = list(map(json.loads, as_json.stdout.splitlines()))
     assert [hop["ok"] for hop in hops] == [True] * 4
     assert [one["strategy"] for one in hops[-1]["strategies"] if not one["ok"]] == ["SemanticFacts", "SessionSummary"]
+
+
+def test_it_needs_no_key_and_fails_if_it_cannot_see_the_strategies(tmp_path, monkeypatch):
+    views = []
+
+    def denied(_, params):
+        views.append(params.get("view"))
+        raise ServiceError(403, "AccessDeniedException", "no")
+
+    monkeypatch.setattr("sandbox.agentcore.control.Control.get_memory", denied)
+    with Sandbox(deploy(), real_time=True) as sandbox:
+        (tmp_path / "outputs.json").write_text(json.dumps(sandbox.outputs))
+        shown = CliRunner().invoke(app, ["verify", "--outputs", str(tmp_path / "outputs.json")])
+    assert (shown.exit_code, views) == (1, ["without_decryption"])
+    assert "GetMemory was denied" in str(shown.exception)
+
+
+def test_whoever_may_read_the_memory_may_describe_its_key():
+    for name in ("agent", "actor", "operator"):
+        assert ("kms:DescribeKey", KEY) in Policy(everything_on().one("iam/Policy", name)).grants

@@ -63,7 +63,7 @@ def test_it_keeps_all_that_it_had_and_is_protected(pulumi):
     assert not pulumi.steps()
 
     pulumi("config", "rm", "importMemoryArn")
-    assert "set allowDataLoss: [SemanticFacts, namespaceKeys]" in pulumi.refused()
+    assert "set allowDataLoss: [SemanticFacts, namespaceKeys, priority]" in pulumi.refused()
     adopt(pulumi, allowDataLoss=["streamArn"])
     pulumi.up()
     assert "streamDeliveryResources" not in pulumi.memories()["Support"]

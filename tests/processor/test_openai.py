@@ -16,7 +16,10 @@ from processor.extractors.model.openai import MAX_REPLY_BYTES, OpenAI
 from processor.extractors.model.transport import CutOff, Question
 from processor.learning import Learner
 from processor.settings import Learning
+from sandbox.local import Sandbox
 from tests.support.converse import finding
+from tests.support.memory import tell
+from tests.support.stacks import deploy
 
 SAID, KEY = "Tabs are what I like.", "sk-test-4821"
 ANSWER = json.dumps({"findings": [finding(SAID)]})
@@ -191,3 +194,12 @@ def test_a_server_that_is_not_running_is_named(endpoint):
         endpoint.url = f"http://127.0.0.1:{unheard.getsockname()[1]}/v1"
         with pytest.raises(ModelUnavailable, match="that its server runs"):
             learn(endpoint)
+
+
+def test_the_deployed_function_gets_its_key_from_the_secret_store(endpoint):
+    endpoint.script = [completion()]
+    deployment = deploy(extractor="openai", openaiUrl=endpoint.url, openaiModel="m", openaiApiKey=KEY)
+    assert KEY not in json.dumps(deployment.one("lambda/Function").inputs)
+    with Sandbox(deployment) as sandbox:
+        tell(sandbox, SAID)
+    assert endpoint.requests[0]["authorization"] == f"Bearer {KEY}"
