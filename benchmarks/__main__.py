@@ -13,7 +13,7 @@ import simulation
 from benchmarks import baseline, counts, plot, recall, speed
 from components import bundle
 from memctl.output.console import tell
-from processor.learning import KNOWN_TOPICS
+from processor.known import RECENT_TOPICS
 from sandbox.deployment import Deployment, run_program
 from sandbox.local import Sandbox
 from sandbox.runtime import THIS_MACHINE, Image
@@ -64,7 +64,7 @@ def main(
 
     print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
     _print(["Measure", "Target", *PROCESSORS, "Met"], [[*row[:4], "yes" if row.met else "NO"] for row in rows])
-    usage = by_size["This processor"][KNOWN_TOPICS]
+    usage = by_size["This processor"][RECENT_TOPICS]
     print(f"\nA job takes {usage.read_units:g} read units and {usage.write_units:g} write units of the ledger,")
     print(f"and {usage.other_calls:g} calls besides AgentCore's.")
     plot.draw(by_size, plot_file)
@@ -81,7 +81,7 @@ def _counted(
     yield Row(f"AgentCore calls a job, at {sizes} records", "2, flat", " / ".join(calls), " / ".join(usual_calls), flat)
     shared, alone = (usage.agentcore_calls for usage in batched)
     yield Row("The same in full SQS batches", "0.3", f"{shared:g}", f"{alone:g}", shared <= 0.3)
-    small, large = KNOWN_TOPICS, max(size for size in ours if size <= 1000)
+    small, large = RECENT_TOPICS, max(size for size in ours if size <= 1000)
     growth = ours[large].ledger_bytes_read / ours[small].ledger_bytes_read
     yield _ratio(f"Ledger bytes read a job, at {large:,} records against {small}", growth, 1.5)
     found = f"{prompt.calls_a_job:g} / {prompt.calls_for_nothing_new}"

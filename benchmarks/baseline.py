@@ -50,7 +50,7 @@ def _process(body: str, s3: Any, agentcore: Any) -> None:
     listed = {record.id: json.loads(record.text) for record in store.listed(namespace)}
     ids = {(content["key"], content["language"]): id_ for id_, content in listed.items()}
     index = {slot: listed[id_] for slot, id_ in ids.items()}
-    for seen in _RULES.learn(window, tuple, Counter()):
+    for seen in _RULES.observe(_RULES.hear(window, Counter())):
         _apply(seen, index)
     changed = {
         slot: Record(namespace, json.dumps(content), {"category": {"stringValue": "any"}}, window.end // 1000, "")

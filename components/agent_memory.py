@@ -135,6 +135,7 @@ class AgentMemory(pulumi.ComponentResource):
             "messageTrigger": config.message_trigger,
             "minConfidence": config.min_confidence,
             "format": 2,
+            "receipts": True,
             "scopes": profile.scopes,
             "knownKeys": profile.known_keys,
             "reflectionNamespaces": reflections,

@@ -19,7 +19,7 @@ from packaging.utils import canonicalize_name
 
 import agentcore_memory
 import processor
-from processor.profile.encoder import DIGESTS, ENCODER_IN_BUNDLE
+from processor.profile.encoder import ENCODER_IN_BUNDLE, PACKED, TOKENIZER, WEIGHTS, pack
 
 PYTHON = "3.12"
 PLATFORM = "aarch64-manylinux_2_34"  # Amazon Linux 2023, under Lambda's python3.12
@@ -58,7 +58,9 @@ def build(
     pinned = read_pins(PINS)
     if encoder:
         pinned |= read_pins(CLASSIFIER_PINS)
-        sources |= {f"{ENCODER_IN_BUNDLE}/{name}": encoder / name for name in DIGESTS if not sources_only()}
+        sources |= {
+            f"{ENCODER_IN_BUNDLE}/{name}": encoder / name for name in (WEIGHTS, TOKENIZER) if not sources_only()
+        }
     else:
         sources = {name: path for name, path in sources.items() if not name.startswith(_CLASSIFIER)}
     pins = [] if sources_only() else versions(requirements, pinned)
@@ -75,6 +77,9 @@ def build(
             for name, path in sources.items():
                 (tree / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(path, tree / name)
+            if (weights := tree / ENCODER_IN_BUNDLE / WEIGHTS).exists():
+                pack(weights.parent, weights.with_name(PACKED))
+                weights.unlink()
             if compiler:
                 _compile(compiler, tree)
             if (size := sum(path.stat().st_size for path in tree.rglob("*"))) > MAX_UNZIPPED_BYTES:

@@ -3,6 +3,7 @@
 import pulumi
 import pulumi_aws as aws
 
+from agentcore_memory.schemas import receipts
 from components.iam import permissions
 from components.queues import make_queues
 from components.target import Target, also_as_site
@@ -88,7 +89,13 @@ class Delivery(pulumi.ComponentResource):
                     "filter": {},
                     "expiration": {"days": target.config.payload_expiry_days},
                     "abort_incomplete_multipart_upload": {"days_after_initiation": 1},
-                }
+                },
+                {
+                    "id": "expire-receipts",
+                    "status": "Enabled",
+                    "filter": {"prefix": receipts.ROOT},
+                    "expiration": {"days": 1},
+                },
             ],
             opts=child,
         )

@@ -6,7 +6,7 @@ from typing import Any
 import pulumi
 import pulumi_aws as aws
 
-from agentcore_memory.schemas import inbox
+from agentcore_memory.schemas import inbox, receipts
 from agentcore_memory.schemas.namespaces import EDGES, PROCESSOR
 from components import bundle
 from components.config import MemoryConfig, plugin
@@ -19,7 +19,7 @@ from components.memory import Memory
 from components.target import Target, also_as_site
 from components.worker import make_worker
 from processor.profile import BUILT_IN_PROFILES
-from processor.profile.encoder import ENCODER_IN_BUNDLE, EncoderUnavailable, find_encoder
+from processor.profile.encoder import ENCODER_IN_BUNDLE, MODELS, EncoderUnavailable, find_encoder
 from processor.settings import BUILT_IN, TICK_MINUTES, VOCABULARY_IN_BUNDLE, Learning, Settings
 
 PROFILE_IN_BUNDLE = "profile.toml"
@@ -46,6 +46,7 @@ class Processor(pulumi.ComponentResource):
             allow(permissions.READ_LEDGER + permissions.WRITE_LEDGER, [ledger.table.arn]),
             allow(permissions.READ_INDEXES, [ledger.index_arn, ledger.due_index_arn]),
             allow(permissions.DELETE_PAYLOADS, [delivery.objects_arn]),
+            allow(permissions.DELIVER_PAYLOADS, [pulumi.Output.concat(delivery.bucket.arn, f"/{receipts.ROOT}*")]),
             allow(permissions.PUBLISH_RECORDS, [memory.arn]),
             allow(permissions.RESCHEDULE + permissions.ENQUEUE, [delivery.queue.arn]),
             *target.key_use("s3", "sqs", "dynamodb", "bedrock-agentcore"),
@@ -79,7 +80,7 @@ class Processor(pulumi.ComponentResource):
             environment=pulumi.Output.secret(environment) if config.extractor_environment else environment,
             statements=statements,
             queue=delivery.queue,
-            memory_mb=config.processor_memory_mb,
+            memory_mb=max(config.processor_memory_mb, MODELS[config.classifier_model].lambda_mb if encoder else 0),
             timeout_seconds=config.processor_timeout_seconds,
             batch_size=config.batch_size,
             batch_window_seconds=config.batch_window_seconds,
@@ -152,7 +153,11 @@ def _bundled(config: MemoryConfig) -> dict[str, tuple[str, Path]]:
 
 def _encoder(config: MemoryConfig) -> Path | None:
     try:
-        return find_encoder(config.encoder_folder).absolute() if config.extractor == "classifier" else None
+        return (
+            find_encoder(config.encoder_folder, config.classifier_model).absolute()
+            if config.extractor == "classifier"
+            else None
+        )
     except EncoderUnavailable as error:
         raise bundle.BundleError(str(error)) from None
 

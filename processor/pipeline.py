@@ -1,27 +1,27 @@
 """The path of a job. It is read and learned from alone, and merged and published with its batch."""
 
-import functools
 from collections import Counter
 from dataclasses import dataclass, replace
-from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import msgspec
 
-from agentcore_memory.schemas import inbox
+from agentcore_memory.schemas import inbox, receipts
 from agentcore_memory.schemas.times import CLOCK_SKEW_MS, DAY_MS
-from processor.errors import InvalidEntry, MissingPayload, noting
+from processor.errors import InvalidEntry, noting
 from processor.intake.conversation import Conversation
-from processor.intake.inbox import Arrival, Posted, load_entry, window_of
-from processor.intake.payload import Notification, Window, load, messages
+from processor.intake.inbox import Arrival, Posted
+from processor.intake.payload import Notification, Window, messages
 from processor.job import Batch, Job
-from processor.learning import KNOWN_TOPICS, Learner, known_contents
+from processor.known import Known
+from processor.learning import Learner
 from processor.ledger.actors import Head
+from processor.loading import load_job
 from processor.publishing.publish import publish
 from processor.publishing.writer import Backend, Writer
+from processor.receipts import outcome
 from processor.settings import Settings
 from processor.truth.observations import Observation, checked
-from processor.truth.relearning import Rereading
 
 if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client
@@ -36,30 +36,31 @@ class Pipeline:
 
     def prepare(self, notice: Notification | Arrival, batch: Batch) -> Job | None:
         """Observations are stored before anything else is done, so a retry calls no model."""
-        if not (loaded := self._load(notice)):
+        jobs = self.backend.ledger.jobs
+        if not (job := load_job(notice, self.s3, self.settings, self.backend.ledger, self.learner)):
             return None
-        (job, source), jobs = loaded, self.backend.ledger.jobs
-        receipt = jobs.look_up(job.actor, job.id)
-        if isinstance(notice, Notification) and max(job.made_at - DAY_MS, 0) < receipt.head.erased_at:
-            job.erased_payload = notice.location[1]
-        if receipt.is_new:
-            found = self._learn(job, source, receipt.head, batch)
-            admitted = self._admit(found, job.actor, receipt.head, batch.metrics)
-            receipt = jobs.store(job.actor, job.id, admitted, receipt.head, keep_open=bool(job.rereading))
-            batch.learned.setdefault(job.actor, set()).update(turn.fingerprint for turn in job.stamped)
-        if receipt.observations is None:
-            return replace(job, rereading=None)
-        batch.observed.setdefault(job.actor, []).extend(receipt.observations)
-        return replace(job, observations=receipt.observations, topics={seen.topic for seen in receipt.observations})
+        progress = jobs.look_up(job.actor, job.id)
+        if progress.is_new:
+            found = self._learn(job, progress.head, batch)
+            found = self._admit(found, job.actor, progress.head, batch.metrics)
+            progress = jobs.store(job.actor, job.id, found, progress.head, keep_open=job.always_commits)
+        job.may_be_erased = max(job.made_at - DAY_MS, 0) < progress.head.erased_at
+        return batch.add(job, progress.observations)
+
+    def _learn_from_talk(self, job: Job, window: Window, head: Head, batch: Batch) -> list[Observation]:
+        batch.metrics["JobsWithoutText"] += not any(message.content.text for message in messages(window.items))
+        conversation = self.learner.hear(window, batch.metrics)  # the user's own words, redacted
+        conversation = self._unlearned(conversation, job, batch)
+        conversation = self.backend.ledger.sessions.unerased(conversation, head)
+        conversation = self._with_context(conversation, batch)
+        return self._held(self.learner.observe(conversation))
 
     def commit(self, jobs: dict[str, Job], writer: Writer) -> dict[str, Exception]:
         """Returns the errors, under the names that the jobs were given."""
         errors: dict[str, Exception] = {}
         for name, job in jobs.items():
             with noting(errors, name):
-                copy = writer.open(job.actor)
-                copy.read(job.topics)
-                copy.merge(job.observations, job.rereading)
+                self._merge(job, writer)
         publish(writer)
         for name, job in jobs.items():
             if name not in errors:
@@ -70,50 +71,22 @@ class Pipeline:
     def close(self, job: Job) -> None:
         """An inbox entry goes last: that is how its sender knows that it is done."""
         self.backend.ledger.sessions.note_learned(job.actor, job.session, job.stamped)
-        if job.erased_payload:
-            self.backend.ledger.jobs.note_erased_payload(job.erased_payload)
-        if key := job.inbox_key or job.erased_payload:
+        if erased := job.payload_key * job.may_be_erased:
+            self.backend.ledger.jobs.note_erased_payload(erased)
+        if key := job.inbox_key or erased:
             self.s3.delete_object(Bucket=self.settings.payload_bucket, Key=key)
 
-    def _load(self, notice: Notification | Arrival) -> tuple[Job, Window | Posted] | None:
-        """None if it was erased, or is an entry that is done."""
-        if isinstance(notice, Notification):
-            try:
-                window = load(notice, self.s3, self.settings)
-            except MissingPayload:
-                if self.backend.ledger.jobs.payload_was_erased(notice.location[1]):
-                    return None
-                raise
-            return Job(actor=window.actor, id=window.job, made_at=window.cut or window.end), window
-        if not (posted := load_entry(notice, self.s3, self.settings.payload_bucket)):
-            return None
-        job = Job(actor=posted.actor, id=posted.job, made_at=notice.at, inbox_key=notice.key)
-        if not isinstance(posted.entry, inbox.Conversation):
-            return job, posted
-        window = window_of(posted.entry, job.actor, job.id, notice.at)
-        job.rereading = Rereading.of(window, self.learner.hear(window, Counter())) if posted.entry.relearn else None
-        return job, window
-
-    def _learn(self, job: Job, source: Window | Posted, head: Head, batch: Batch) -> list[Observation]:
-        known = functools.cache(lambda: self._known(job.actor, batch))
-        context: dict[str, Any] = {"known": known, "seconds_left": batch.seconds_left, "metrics": batch.metrics}
-        if isinstance(source, Window):
-            batch.metrics["JobsWithoutText"] += not any(message.content.text for message in messages(source.items))
-            conversation = self.learner.hear(source, batch.metrics)
-            conversation = self._unlearned(conversation, job, batch)
-            conversation = self.backend.ledger.sessions.unerased(conversation, head)
-            found = self.learner.observe(replace(conversation, **context))
-        elif isinstance(source.entry, inbox.Observations):
-            found = checked(source.entry.observations)
+    def _learn(self, job: Job, head: Head, batch: Batch) -> list[Observation]:
+        if isinstance(job.source, Window):
+            return self._learn_from_talk(job, job.source, head, batch)
+        assert isinstance(job.source, Posted)
+        if isinstance(job.source.entry, inbox.Observations):
+            found = checked(job.source.entry.observations)
             if any(seen.earliest > job.made_at + CLOCK_SKEW_MS for seen in found):
                 raise InvalidEntry("an observation is dated in the future, where no correction or erasure would reach")
             return found
-        else:
-            found = self.learner.be_told(
-                source, job.made_at, Conversation(actor=job.actor, session="", turns=(), **context)
-            )
-        hold = self.settings.require_approval
-        return [msgspec.structs.replace(seen, held=hold and seen.origin != "operator") for seen in found]
+        context = self._with_context(Conversation(actor=job.actor, session="", turns=()), batch)
+        return self._held(self.learner.be_told(job.source, job.made_at, context))
 
     def _unlearned(self, conversation: Conversation, job: Job, batch: Batch) -> Conversation:
         """What was flushed comes again with the trigger, or the other way round."""
@@ -124,6 +97,24 @@ class Pipeline:
         job.session = conversation.session
         job.stamped = [replace(turn, text="") for turn in stamped if turn.fingerprint not in old]
         return conversation.without(old)
+
+    def _with_context(self, conversation: Conversation, batch: Batch) -> Conversation:
+        known = self._known(conversation.actor, batch.observed.get(conversation.actor, []))
+        return replace(known.shown_in(conversation), seconds_left=batch.seconds_left, metrics=batch.metrics)
+
+    def _known(self, actor: str, pending: list[Observation]) -> Known:
+        topics = self.backend.ledger.topics
+        return Known(
+            recent=lambda limit: topics.read_recent(actor, limit).values(),
+            read=lambda ids: topics.read(actor, ids),
+            terms=self.backend.policy.terms,
+            now=self.backend.ledger.now_ms(),
+            pending=pending,
+        )
+
+    def _held(self, found: list[Observation]) -> list[Observation]:
+        hold = self.settings.require_approval
+        return [msgspec.structs.replace(seen, held=hold and seen.origin != "operator") for seen in found]
 
     def _admit(self, found: list[Observation], actor: str, head: Head, metrics: Counter[str]) -> list[Observation]:
         """Nothing that is forgotten may be stored even for a while, since a job can stay unfinished for days."""
@@ -138,19 +129,26 @@ class Pipeline:
         )
         return admitted
 
+    def _merge(self, job: Job, writer: Writer) -> None:
+        copy = writer.open(job.actor)
+        copy.read(job.topics)
+        copy.merge(job.observations, job.rereading)
+
     def _finish(self, job: Job, writer: Writer) -> None:
         failures = writer.copies[job.actor].errors
         for topic in failures.keys() if job.rereading else job.topics & failures.keys():
             raise failures[topic]
         plain = {seen.topic for seen in job.observations if not (seen.edge or seen.ends or seen.verdict)}
         self.backend.deferred.sync_graph(job.actor, None if job.rereading else job.topics - plain)
+        if job.wants_receipt:
+            self._leave_receipt(job, writer)
         if job.id:
             self.backend.ledger.jobs.finish(job.actor, job.id)
 
-    def _known(self, actor: str, batch: Batch) -> list[dict[str, Any]]:
-        ledger = self.backend.ledger
-        stored = ledger.topics.read_recent(actor, KNOWN_TOPICS).values()
-        topics: dict[str, list[Observation]] = {}
-        for seen in chain(reversed(batch.observed.get(actor, [])), *(topic.observations for topic in stored)):
-            topics.setdefault(seen.topic, []).append(seen)
-        return known_contents(topics.values(), self.backend.policy.terms, ledger.now_ms())
+    def _leave_receipt(self, job: Job, writer: Writer) -> None:
+        """Under the lease, so that an erasure comes either before it and empties it, or after it and deletes it."""
+        copy = writer.copies[job.actor]
+        known = replace(self._known(job.actor, []), recent=copy.recent)
+        body = msgspec.json.encode(outcome(job.observations, copy, known.latest()))
+        writer.hold_on()
+        self.s3.put_object(Bucket=self.settings.payload_bucket, Key=receipts.key_for(job.inbox_key), Body=body)

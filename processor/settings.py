@@ -15,6 +15,10 @@ DUE_INDEX = "due"
 EXPIRY_ATTRIBUTE = "expires"
 TICK_MINUTES = 5
 """How often the processor is woken to look for answers that have run out."""
+UNREAD = (
+    "This extractor learns nothing from those; set extractor to classifier with classifierModel: multilingual, "
+    "or to a model."
+)
 VOCABULARY_IN_BUNDLE = "vocabulary.toml"
 
 
@@ -37,6 +41,7 @@ class Learning(_Variables, frozen=True, kw_only=True):
     extractor: str = "rules"
     profile: str = "coding"
     vocabulary_file: str | None = None
+    classifier_model: str = "english"
     encoder_folder: str | None = None
     model_id: str = DEFAULT_MODEL
     openai_url: str | None = None
@@ -44,6 +49,10 @@ class Learning(_Variables, frozen=True, kw_only=True):
     openai_api_key: str | None = None
     also_redact: tuple[str, ...] = ()
     redact_patterns: tuple[str, ...] = ()
+
+    @property
+    def reads_only_english(self) -> bool:
+        return self.extractor == "rules" or (self.extractor, self.classifier_model) == ("classifier", "english")
 
 
 class Environment(_Variables, frozen=True, kw_only=True):

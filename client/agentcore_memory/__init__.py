@@ -5,15 +5,23 @@ from typing import TYPE_CHECKING
 
 from agentcore_memory.errors import BadInput, Failure
 
-__all__ = ["BadInput", "Client", "Failure", "Note", "Session", "Stack", "recall"]
+__all__ = ["BadInput", "Client", "Failure", "Note", "Receipt", "Session", "Stack", "recall"]
 
 if TYPE_CHECKING:
     from agentcore_memory.client import Client, recall
     from agentcore_memory.reading.notes import Note
+    from agentcore_memory.receipt import Receipt
     from agentcore_memory.session import Session
     from agentcore_memory.stack import Stack
 else:
-    _HOMES = {"Client": "client", "recall": "client", "Note": "reading.notes", "Session": "session", "Stack": "stack"}
+    _HOMES = {
+        "Client": "client",
+        "recall": "client",
+        "Note": "reading.notes",
+        "Receipt": "receipt",
+        "Session": "session",
+        "Stack": "stack",
+    }
 
     def __getattr__(name: str) -> object:
         """On first use, since the processor takes only the schemas and pays for the rest at each cold start."""

@@ -13,17 +13,20 @@ from agentcore_memory.reading.applicability import Context, Dimensions, applicab
 from agentcore_memory.reading.block import DEFAULT_TOKENS, block
 from agentcore_memory.reading.notes import Note
 from agentcore_memory.reading.ranking import by_relevance
+from agentcore_memory.reading.rivals import together, with_doubts
 from agentcore_memory.reading.view import OURS, Name, View
+from agentcore_memory.receipt import Receipt
 from agentcore_memory.schemas import events, inbox
+from agentcore_memory.schemas.ends import read_until
 from agentcore_memory.schemas.namespaces import PROCESSOR
 from agentcore_memory.schemas.text import slug
-from agentcore_memory.schemas.times import DAY_MS
 from agentcore_memory.stack import Stack
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
 FLUSHED_MESSAGES = 100
 """Twice the largest message trigger, so AgentCore has handed over any that are older."""
+_FLUSHED = events.Cut(message_trigger=50, token_trigger=500_000, history_window=4)
 
 
 def _in_a_thread(
@@ -102,17 +105,23 @@ class Session:
         key: str | None = None,
         scope: Context | None = None,
         until: date | timedelta | str | None = None,
-    ) -> None:
+        replaces: str | Sequence[str] = (),
+    ) -> Receipt:
         """With `key`, `text` is that key's new answer. Without `scope` it holds in any context, whatever the session's.
 
-        `until` is a length of time, a time (in UTC unless it says otherwise), or a day, through which it holds.
+        `until` is a length of time, a time (in UTC unless it says otherwise), a day through which it holds, or words
+        such as "friday". `replaces` names the keys of notes that it makes out of date.
         """
         at, limit = self._stamp(), self.dimensions.checked(scope)
+        ended = [replaces] if isinstance(replaces, str) else list(replaces)
         try:
-            statement = inbox.Remember(at=at, session=self.id, text=text, key=key, scope=limit, until=_end(until, at))
+            end = None if until is None else read_until(until, at)
+            statement = inbox.Remember(
+                at=at, session=self.id, text=text, key=key, scope=limit, until=end, replaces=ended, receipt=True
+            )
         except ValueError as error:
             raise BadInput(str(error)) from None
-        self._send(statement)
+        return Receipt(self.stack, self._send(statement))
 
     def retract(self, key: str, *, scope: Context | None = None) -> None:
         """Ends the person's answers to `key`, or only those in `scope`. Their history is kept, and a pin stays."""
@@ -125,13 +134,10 @@ class Session:
         said = list(events.messages(event for page in listed for event in page["events"]))
         recent = range(max(len(said) - FLUSHED_MESSAGES, 0), len(said))
         start = next((n for n in recent if said[n].at > self._view.flushed_until), len(said))
-        keys = [self._send(entry) for entry in events.conversations(self.id, said, start=start)]
+        keys = list(map(self._send, events.windows(self.id, said[start:], _FLUSHED, before=said[:start])))
         self._view.flushed_until = max((message.at for message in said), default=0)
-        deadline = self.stack.now() + wait if wait else 0
-        while wait and (keys := list(filter(self.stack.is_pending, keys))):
-            if self.stack.now() >= deadline:
-                raise Failure(f"the messages are sent, but not learned after {wait:g} seconds; see `memctl status`")
-            self.stack.wait(0.5)
+        if wait and self.stack.still_pending(keys, wait):
+            raise Failure(f"the messages are sent, but not learned after {wait:g} seconds; see `memctl status`")
 
     arecall = _in_a_thread(recall)
     asearch = _in_a_thread(search)
@@ -167,7 +173,8 @@ class Session:
 
             def chosen() -> tuple[_T, list[Note]]:
                 notes = applicable(view.notes(self.sources, now), here, self.groups, self.dimensions)
-                return fit(by_relevance(notes, query, view.closeness(query)), unread)
+                ranked = by_relevance(with_doubts(notes), query, view.closeness(query))
+                return fit([note for pair in together(ranked) for note in pair], unread)
 
             first = chosen()
             return chosen() if view.rank(first[1], query, self.searches, partial) else first
@@ -191,18 +198,3 @@ def _checked(query: str) -> str:
     if not query.strip():
         raise BadInput("the query is empty; give the user's request, or a topic")
     return query
-
-
-def _end(until: date | timedelta | str | None, at: int) -> int | None:
-    if until is None:
-        return None
-    if isinstance(until, timedelta):
-        return at + round(until.total_seconds() * 1000)
-    if isinstance(until, str):
-        try:
-            until = (date if len(until.strip()) <= 10 else datetime).fromisoformat(until.strip().upper())
-        except ValueError:
-            raise BadInput("until is not a date; write it like 2027-03-01 or 2027-03-01T17:00+01:00") from None
-    if not isinstance(until, datetime):
-        return round(datetime(until.year, until.month, until.day, tzinfo=UTC).timestamp() * 1000) + DAY_MS
-    return round(until.replace(tzinfo=until.tzinfo or UTC).timestamp() * 1000)

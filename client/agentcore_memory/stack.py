@@ -96,6 +96,10 @@ class Stack:
         """Puts an entry in the inbox, and returns its key. The processor deletes it when it is done."""
         if self.outputs.format < 2:
             raise Failure("this stack has no inbox yet; run `pulumi up` with this release, and read its outputs again")
+        if isinstance(entry, inbox.Remember) and not self.outputs.receipts:
+            if entry.replaces:
+                raise Failure("this stack does not know `replaces` yet; run `pulumi up` with this release, or retract")
+            entry = msgspec.structs.replace(entry, receipt=False)
         key, body = inbox.encode(to, entry)
         self.client("s3").put_object(Bucket=self.outputs.bucket_name, Key=key, Body=body)
         return key
@@ -103,6 +107,13 @@ class Stack:
     def is_pending(self, key: str) -> bool:
         """A listing, since IAM can bind that to a prefix and S3 tells "not found" only to those who may list."""
         return bool(self.client("s3").list_objects_v2(Bucket=self.outputs.bucket_name, Prefix=key)["KeyCount"])
+
+    def still_pending(self, keys: list[str], seconds: float) -> list[str]:
+        """Waits up to `seconds` for the processor to finish these entries, and returns those that it has not."""
+        deadline = self.now() + seconds
+        while (keys := list(filter(self.is_pending, keys))) and self.now() < deadline:
+            self.wait(0.5)
+        return keys
 
     def now(self) -> float:
         return self._clock() if self.outputs.endpoint else time.time()

@@ -191,6 +191,8 @@ def _learning(config: Keys) -> Iterator[str]:
             yield f"pattern {number} of redactPatterns is not a regular expression: {error}"
     if config.extractor == "classifier" and config.processor_memory_mb < 512:
         yield f"processorMemoryMb is {config.processor_memory_mb}; classifier needs at least 512"
+    if config.classifier_model != "english" and config.extractor != "classifier":
+        yield f"classifierModel is {config.classifier_model}, and extractor is {config.extractor}; set it to classifier"
     if config.extractor == "openai":
         for name, value in {"openaiUrl": config.openai_url, "openaiModel": config.openai_model}.items():
             if not value:

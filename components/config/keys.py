@@ -9,6 +9,7 @@ from components.config import catalog
 from components.config.schema import Late, LateText, key
 from components.iam.permissions import Access
 from processor.profile import Profile
+from processor.profile.encoder import MODELS
 from processor.settings import BUILT_IN, DEFAULT_MODEL, Learning
 
 MODEL_ID = r"[a-z0-9-]+(\.[a-z0-9:-]+)+"
@@ -84,6 +85,7 @@ class Keys:
         form=f"{', '.join(BUILT_IN)} or module:callable",
     )
     profile: str = key("coding", "What is worth keeping: `coding`, `general`, or a TOML file of your own.")
+    classifier_model: str = key("english", "The languages that `classifier` reads.", choices=tuple(MODELS))
     encoder_folder: str | None = key(None, "Where the base model of `classifier` is, if not on the model hub.")
     openai_url: str | None = key(
         None,
@@ -109,7 +111,9 @@ class Keys:
     )
     extractor_permissions: list[dict[str, Any]] = key([], "IAM statements that your own extractor needs.")
     min_confidence_percent: int = key(70, "A memory below this waits in the ledger, unpublished.", span=(1, 100))
-    processor_memory_mb: int = key(512, "The processor's memory.", span=(256, 10_240))
+    processor_memory_mb: int = key(
+        512, "The processor's memory. The multilingual classifier gets at least 1,024.", span=(256, 10_240)
+    )
     processor_timeout_seconds: int = key(300, "The processor's timeout.", span=(30, 900))
     batch_size: int = key(10, "Jobs that one invocation takes, and whose writes are combined.", span=(1, 100))
     batch_window_seconds: int = key(5, "How long Lambda waits to fill a batch.", span=(0, 300), set_by="Lambda")
@@ -164,7 +168,10 @@ class Keys:
     def learning(self) -> dict[str, Any]:
         """The arguments of `Learning` that are set, but for the API key."""
         values = {name: getattr(self, name) for name in Learning.__struct_fields__ if name != "openai_api_key"}
-        return {name: value for name, value in values.items() if value}
+        # Clients of earlier releases refuse an argument that they do not know.
+        return {
+            name: value for name, value in values.items() if value and (name, value) != ("classifier_model", "english")
+        }
 
     def load_profile(self) -> Profile:
         return Profile.load(self.profile, self.vocabulary_file)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from agentcore_memory.schemas import inbox
+from agentcore_memory.schemas import inbox, receipts
 from agentcore_memory.schemas.namespaces import for_actor
 from components.iam import permissions as can
 from components.iam.permissions import Access, Condition, Statement, allow, deny
@@ -47,7 +47,10 @@ def statements(stack: Resources, access: Access, reach: Reach) -> list[Statement
             return [allow(can.READ_EVENTS, memory, own), *key]
         case Access.READ_RECORDS:
             records = _own_records(stack, reach) if reach.id else [allow(can.READ_RECORDS, memory)]
-            return [*records, allow(can.FIND_SESSIONS, memory, own), *_describe_memory(stack)]
+            # A receipt names other notes, so only those who may read records get it.
+            mine = f"{stack.bucket}/{receipts.prefix('agent', reach.id or '*')}*"
+            receipt = [allow(can.READ_PAYLOADS, [mine], reach.only({})), *stack.key_use("s3")]
+            return [*records, allow(can.FIND_SESSIONS, memory, own), *receipt, *_describe_memory(stack)]
         case Access.WRITE_STATEMENTS:
             return [*_write_statements(stack, reach), *stack.key_use("s3")]
         case Access.ERASE:

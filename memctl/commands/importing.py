@@ -23,6 +23,7 @@ from memctl.operations.importing import Import, Tally
 from memctl.operations.stack import Stack
 from memctl.output import console
 from memctl.output.console import tell
+from processor.settings import UNREAD, Learning
 
 Files = Annotated[
     list[Path], typer.Argument(help="Files or folders; - is standard input.", allow_dash=True, show_default=False)
@@ -149,7 +150,7 @@ def _show(tallies: Iterator[Tally], as_json: bool, stack: Stack | None, now: flo
     rows: list[tuple[object, ...]] = []
     kept_days = stack.outputs.answer_retention_days if stack else None
     for tally in tallies:
-        total.update(actors=1, jobs=tally.jobs, characters=tally.characters)
+        total.update(actors=1, jobs=tally.jobs, characters=tally.characters, not_english=tally.not_english)
         total.update(too_old=bool(kept_days and tally.first < now * 1000 - kept_days * DAY_MS))
         first, last = moment(tally.first), moment(tally.last)
         if as_json:
@@ -169,6 +170,8 @@ def _show(tallies: Iterator[Tally], as_json: bool, stack: Stack | None, now: flo
         console.print_table(["Actor", "Sessions", "Messages", "Memories", "From", "To", "Jobs"], rows)
         if more := total["actors"] - len(rows):
             tell(f"And {count(more, 'more actor')}, whom --json lists.")
+    if total["not_english"] and Learning(**stack.outputs.learning if stack else {}).reads_only_english:
+        tell(f"{count(total['not_english'], 'message')} in another language than English. {UNREAD}", "yellow")
     if total["too_old"]:
         tell(f"Some of it is older than answerRetentionDays ({kept_days}), so its answers will not be kept.", "yellow")
     return total
@@ -176,7 +179,6 @@ def _show(tallies: Iterator[Tally], as_json: bool, stack: Stack | None, now: flo
 
 def _preview(work: backfilling.Backfill, actors: Sequence[str]) -> list[tuple[str, backfilling.Change]]:
     from processor.learning import Learner
-    from processor.settings import Learning
 
     admin, learner = work.stack.admin, Learner.of(Learning(**work.stack.outputs.learning))
     return [

@@ -11,6 +11,7 @@ from memctl.commands.options import Data, Json, OutputsFile, StackName, connect,
 from memctl.operations import fleet, queues
 from memctl.output import console
 from memctl.output.console import say, tell
+from processor.settings import UNREAD
 
 
 def status(as_json: Json = False, stack: StackName = None, outputs: OutputsFile = None, data: Data = None) -> None:
@@ -38,6 +39,8 @@ def status(as_json: Json = False, stack: StackName = None, outputs: OutputsFile 
             "teaches nothing: see docs/agents.md.",
             "yellow",
         )
+    if learning["messages_in_an_unread_language"]:
+        say(f"Some messages were not in English. {UNREAD}", "yellow")
     for kind, rows in troubles.items():
         console.out.print(f"\n{count(len(rows), kind.replace('_', ' '))}", style="bold")
         for row in rows:

@@ -14,6 +14,7 @@ from botocore.exceptions import NoCredentialsError
 from rich.progress import track
 
 from agentcore_memory.errors import BadInput, Failure
+from agentcore_memory.schemas.events import Cut
 from memctl.commands.options import Json
 from memctl.operations import evaluation
 from memctl.operations.jsonl import read_lines
@@ -94,8 +95,8 @@ def evaluate(
     raise typer.Exit(int(check and bool(failed)))
 
 
-def _configured(flags: dict[str, str], settings: list[str]) -> tuple[Learning, evaluation.Triggers]:
-    keys = [*Learning.__struct_fields__, *evaluation.Triggers.__struct_fields__]
+def _configured(flags: dict[str, str], settings: list[str]) -> tuple[Learning, Cut]:
+    keys = [*Learning.__struct_fields__, *Cut.__struct_fields__]
     for setting in settings:
         name, equals, value = setting.partition("=")
         if not equals or (key := re.sub("(?<=[a-z])(?=[A-Z])", "_", name).lower()) not in keys:
@@ -104,7 +105,7 @@ def _configured(flags: dict[str, str], settings: list[str]) -> tuple[Learning, e
         flags = flags | {key: value}
     try:
         learning = Learning.read({name.upper(): value for name, value in flags.items()})
-        return learning, msgspec.convert(flags, evaluation.Triggers, strict=False)
+        return learning, msgspec.convert(flags, Cut, strict=False)
     except msgspec.DecodeError as error:
         raise BadInput(f"--set has a value that cannot be used (a list is JSON): {error}") from None
 
@@ -130,7 +131,7 @@ def _learner(learning: Learning) -> Learner:
 
 
 def _judge(
-    case: evaluation.Case, learner: Learner, threshold: float, metrics: Counter[str], triggers: evaluation.Triggers
+    case: evaluation.Case, learner: Learner, threshold: float, metrics: Counter[str], triggers: Cut
 ) -> evaluation.Result:
     try:
         return evaluation.judge(case, learner, threshold, metrics, triggers)

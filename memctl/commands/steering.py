@@ -4,11 +4,14 @@ import contextlib
 from collections.abc import Iterator
 from typing import Annotated, Any
 
+import msgspec
 import typer
 
 from agentcore_memory.errors import BadInput, Failure
 from agentcore_memory.reading.actor_records import ActorRecords
 from agentcore_memory.reading.wording import count, scope_words
+from agentcore_memory.receipt import Receipt, in_words
+from agentcore_memory.schemas.receipts import Outcome
 from memctl.commands.options import Actor, Data, Json, NoWait, OutputsFile, StackName, connect, pairs, require_known
 from memctl.operations import steering
 from memctl.operations.inbox import wait_for
@@ -38,16 +41,24 @@ def remember(
     stack: StackName = None,
     outputs: OutputsFile = None,
     data: Data = None,
+    replaces: Annotated[list[str] | None, typer.Option(help="The key of a note that this makes out of date.")] = None,
 ) -> None:
     """Tell the memory something about a person or a group, or correct it.
 
     Example: memctl remember team-payments "Never deploy on Fridays." --pin --stack prod
     """
     deployed = connect(stack, outputs, data)
-    entry = steering.statement(deployed, text, key=key, scope=pairs(scope), until=until, pin=pin, edge=edge)
+    entry = steering.statement(
+        deployed, text, key=key, scope=pairs(scope), until=until, pin=pin, edge=edge, replaces=replaces or []
+    )
+    for replaced in replaces or ():
+        _story(deployed, actor, [replaced])  # a mistyped key must not look like a replacement
     with _minding_pins(deployed, actor):
-        if _done(deployed, actor, steering.send(deployed, actor, entry), no_wait, as_json):
-            _show(actor, steering.touched(deployed, actor, entry.at), as_json)
+        if _done(deployed, actor, sent := steering.send(deployed, actor, entry), no_wait, as_json):
+            outcome = Receipt(deployed, sent).wait() if deployed.outputs.receipts else Outcome()
+            _show(actor, steering.touched(deployed, actor, entry.at), as_json, msgspec.to_builtins(outcome))
+            for line in () if as_json or outcome == Outcome() else in_words(outcome):
+                say(line, "yellow") if not line.startswith("Stored") else None
 
 
 def retract(
@@ -101,7 +112,7 @@ def review(
     outputs: OutputsFile = None,
     data: Data = None,
 ) -> None:
-    """List what waits, and what conflicts with a pin, each with its quote.
+    """List what waits, what conflicts with a pin, and rivals, each with its quote.
 
     Example: memctl review ann --group team-payments --stack prod
     """
@@ -129,7 +140,7 @@ def approve(
     outputs: OutputsFile = None,
     data: Data = None,
 ) -> None:
-    """Make what waits the answer, also in place of a pinned one.
+    """Make what waits the answer, also in place of a pinned one. Of two rivals, keep only the later.
 
     Example: memctl approve ann coding.indentation --stack prod
     """
@@ -153,7 +164,7 @@ def reject(
     outputs: OutputsFile = None,
     data: Data = None,
 ) -> None:
-    """Turn down what waits or conflicts. It stays so, however often it is delivered.
+    """Turn down what waits or conflicts. It stays so, however often it is delivered. Of two rivals, keep both.
 
     Example: memctl reject ann coding.indentation --stack prod
     """
@@ -187,11 +198,12 @@ def _done(stack: Stack, actor: str, sent: str, no_wait: bool, as_json: bool) -> 
     return not no_wait
 
 
-def _show(actor: str, stories: list[Story], as_json: bool) -> None:
+def _show(actor: str, stories: list[Story], as_json: bool, receipt: object = None) -> None:
     if not stories:
         raise Failure("it was processed, and left nothing; was the actor or the key erased just now?")
     if as_json:
-        return console.print_json({"actor": actor, "key": story.key, "current": story.current} for story in stories)
+        more = {"receipt": receipt} if receipt else {}
+        return console.print_json({"actor": actor, "key": one.key, "current": one.current} | more for one in stories)
     for story in stories:
         console.print_current(story)
     return None

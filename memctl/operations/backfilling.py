@@ -13,7 +13,6 @@ import platformdirs
 from agentcore_memory.reading.actor_records import ActorRecords
 from agentcore_memory.schemas import events, inbox, records, scopes
 from agentcore_memory.schemas.text import digest, fold
-from memctl.operations.bulk import windows
 from memctl.operations.conversations import listed
 from memctl.operations.importing import characters
 from memctl.operations.stack import Stack
@@ -54,7 +53,9 @@ class Backfill:
             said = sorted(events.messages(listed(self.stack, actor, session, payloads=True)), key=lambda m: m.at)
             kept = [message for message in said if message.at > erased_at]
             self.counts.update(sessions=bool(said), messages=len(said), before_erasure=len(said) - len(kept))
-            for job in windows(session, kept, self.stack.outputs.message_trigger, self.label):
+            for job in events.windows(
+                session, kept, events.Cut(self.stack.outputs.message_trigger), relearn=self.label
+            ):
                 self.counts.update(jobs=1, characters=characters(job))
                 yield job
             self.on_session()

@@ -12,12 +12,6 @@ from agentcore_memory.schemas import inbox
 from memctl.operations.inbox import wait_for
 from memctl.operations.stack import Stack
 
-HISTORY = 10
-WINDOW_CHARACTERS = 32_000
-"""With HISTORY, what a live window has under the stock config."""
-_MOST_CHARACTERS = 1_000_000
-"""With its history and every character escaped, this still fits an entry."""
-
 WAVE = 30
 """Three stock batches. Each makes up to three record calls, of the 20 a second that an account may."""
 WAVE_SECONDS = 1
@@ -26,29 +20,6 @@ ONE_ACTORS_SHARE = 10
 MOST_FAILURES = 30
 
 Job = inbox.Conversation | inbox.Remember
-
-
-def windows(session: str, said: Iterable[inbox.Message], size: int, relearn: str = "") -> Iterator[inbox.Conversation]:
-    """Those in which the user speaks. Messages of one moment stay together, since `relearn` replaces a span of time."""
-    history: deque[inbox.Message] = deque(maxlen=HISTORY)
-    for window in _cut(said, size):
-        if any(message.role == "USER" for message in window):
-            yield inbox.Conversation(session=session, messages=window, history=list(history), relearn=relearn)
-        history.extend(window)
-
-
-def _cut(said: Iterable[inbox.Message], size: int) -> Iterator[list[inbox.Message]]:
-    window: list[inbox.Message] = []
-    characters = 0
-    for message in said:
-        enough = len(window) >= size or characters >= WINDOW_CHARACTERS
-        full = len(window) == inbox.MAX_MESSAGES or characters >= _MOST_CHARACTERS
-        if full or (enough and message.at != window[-1].at):
-            yield window
-            window, characters = [], 0
-        window.append(message)
-        characters += len(message.text)
-    yield window
 
 
 def waves(work: Iterable[tuple[str, Iterator[Job]]]) -> Iterator[dict[str, list[Job]]]:

@@ -1,39 +1,22 @@
 """Scores an extractor on labelled cases, with the processor's own stages and merge rules and no sandbox."""
 
+import itertools
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Annotated, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
 from agentcore_memory.schemas import inbox
+from agentcore_memory.schemas.events import Cut, windows
 from agentcore_memory.schemas.times import DAY_MS
 from memctl.operations.readers import read_role
 from processor.errors import BadModelAnswer, explain
-from processor.learning import Learner, Rehearsal
+from processor.learning import Learner
+from processor.rehearsal import Rehearsal
 
-_CHARACTERS_A_TOKEN = 4
-
-
-class Triggers(msgspec.Struct, frozen=True):
-    """The config keys that cut a session into windows, with their defaults."""
-
-    message_trigger: Annotated[int, msgspec.Meta(ge=1, le=50)] = 10
-    token_trigger: Annotated[int, msgspec.Meta(ge=100)] = 8000
-    history_window: Annotated[int, msgspec.Meta(ge=0, le=50)] = 10
-
-    def windows(self, session: str, messages: list[inbox.Message]) -> Iterator[inbox.Conversation]:
-        start = size = 0
-        for end, message in enumerate(messages, 1):
-            size += len(message.text)
-            if end in (start + self.message_trigger, len(messages)) or size >= self.token_trigger * _CHARACTERS_A_TOKEN:
-                history = messages[max(0, start - self.history_window) : start]
-                yield inbox.Conversation(session=session, messages=messages[start:end], history=history)
-                start, size = end, 0
-
-
-_DEFAULT_TRIGGERS = Triggers()
+_DEFAULT_TRIGGERS = Cut()
 
 
 class Line(msgspec.Struct):
@@ -80,6 +63,8 @@ class Result(NamedTuple):
     stale: list[list[str]]
     error: str = ""
     """Why a model's answer could not be used."""
+    held: Sequence[Expectation] = ()
+    """Those that were met before the last session."""
 
     @property
     def unasked(self) -> list[dict[str, Any]]:
@@ -120,27 +105,35 @@ def remember(
     learner: Learner,
     threshold: float,
     metrics: Counter[str],
-    triggers: Triggers = _DEFAULT_TRIGGERS,
+    triggers: Cut = _DEFAULT_TRIGGERS,
 ) -> list[dict[str, Any]]:
-    """The records that these sessions leave, played a day apart and in windows."""
-    memory = Rehearsal(learner, threshold, metrics)
+    """The records that these sessions leave."""
+    return [[], *_play(sessions, learner, threshold, metrics, triggers)][-1]
+
+
+def _play(
+    sessions: Sequence[Sequence[Line]], learner: Learner, threshold: float, metrics: Counter[str], triggers: Cut
+) -> Iterator[list[dict[str, Any]]]:
+    """The records after each session. They are played a day apart, and in windows."""
+    memory = Rehearsal.afresh(learner, threshold, metrics)
     for day, lines in enumerate(sessions, 1):
         messages = [inbox.Message(line.role, line.text, day * DAY_MS + n) for n, line in enumerate(lines)]  # type: ignore[arg-type]
-        for window in triggers.windows(f"s-{day}", messages):
+        for window in windows(f"s-{day}", messages, triggers):
             memory.hear(window)
-    return memory.contents()
+        yield memory.contents()
 
 
 def judge(
-    case: Case, learner: Learner, threshold: float, metrics: Counter[str], triggers: Triggers = _DEFAULT_TRIGGERS
+    case: Case, learner: Learner, threshold: float, metrics: Counter[str], triggers: Cut = _DEFAULT_TRIGGERS
 ) -> Result:
     try:
-        found = remember(case.sessions, learner, threshold, metrics, triggers)
+        *before, found = list(_play(case.sessions, learner, threshold, metrics, triggers)) or [[]]
     except BadModelAnswer as error:
         return Result(case, [], case.expect, [], explain(error))
     missed = [wanted for wanted in case.expect if not any(map(wanted.met_by, found))]
     stale = [terms for terms in case.forbid if any(all(matches(term, words(c)) for term in terms) for c in found)]
-    return Result(case, found, missed, stale)
+    held = [wanted for wanted in case.expect if any(map(wanted.met_by, itertools.chain(*before)))]
+    return Result(case, found, missed, stale, held=held)
 
 
 def tally(results: Iterable[Result]) -> dict[str, tuple[int, int]]:
@@ -155,5 +148,6 @@ def tally(results: Iterable[Result]) -> dict[str, tuple[int, int]]:
             sum(result.case.expect_nothing for result in done),
         ),
         "passed": (sum(result.passed for result in done), len(done)),
+        "ended": (sum(one in r.missed for r in done for one in r.held), sum(len(r.held) for r in done)),
         "unasked": (sum(len(result.unasked) for result in done), sum(len(result.records) for result in done)),
     }

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from agentcore_memory.schemas import inbox
-from memctl.operations.bulk import Job, windows
+from agentcore_memory.schemas import events, inbox
+from memctl.operations.bulk import Job
 from memctl.operations.readers import Message, Spool
+from processor.language.tongues import is_foreign
 
 
 @dataclass
@@ -17,6 +18,7 @@ class Tally:
     messages: int = 0
     memories: int = 0
     before_erasure: int = 0
+    not_english: int = 0
     jobs: int = 0
     characters: int = 0
     first: int = 0
@@ -45,7 +47,7 @@ class Import:
             messages = self._counted(self.spool.session(tally.actor, session), erased_at, tally)
             if session:
                 tally.sessions += 1
-                yield from windows(session, map(_said, messages), self.window_size, relearn)
+                yield from events.windows(session, map(_said, messages), events.Cut(self.window_size), relearn=relearn)
             else:
                 yield from map(statement, messages)
 
@@ -55,6 +57,7 @@ class Import:
         for message in (message for message in messages if message.role in ("USER", "ASSISTANT")):
             tally.memories += message.told
             tally.messages += not message.told
+            tally.not_english += message.role == "USER" and not message.told and is_foreign(message.text[:1000])
             at = _at(message.time)
             tally.first, tally.last = min(tally.first or at, at), max(tally.last, at)
             if at > erased_at:

@@ -25,6 +25,7 @@ _DEPTHS = {
 _LEARNING = {
     "jobs": "Jobs",
     "jobs_that_taught": "JobsThatTaught",
+    "messages_in_an_unread_language": "UnreadMessages",
     "jobs_without_text": "JobsWithoutText",
     "findings_set_to_wait": "FindingsWaiting",
     "dropped_without_a_quote": "UnquotedFindings",

@@ -5,27 +5,39 @@ from collections.abc import Iterable
 from agentcore_memory.errors import BadInput, Failure
 from agentcore_memory.reading.applicability import Dimensions
 from agentcore_memory.schemas import inbox, scopes
+from agentcore_memory.schemas.ends import read_until
 from agentcore_memory.schemas.text import slug
 from agentcore_memory.schemas.times import moment
 from memctl.operations.stack import Stack
 from processor.admin import Item, Story
-from processor.learning import read_end
 
 
 def statement(
-    stack: Stack, text: str, *, key: str | None, scope: dict[str, list[str]], until: str | None, pin: bool, edge: bool
+    stack: Stack,
+    text: str,
+    *,
+    key: str | None,
+    scope: dict[str, list[str]],
+    until: str | None,
+    pin: bool,
+    edge: bool,
+    replaces: list[str],
 ) -> inbox.Remember:
-    now, end, names = int(stack.now() * 1000), None, text.split()
-    if until is not None and not (end := read_end(f"until {until}", now)):
-        raise BadInput(
-            f"--until is {until[:80]!r}, which is not one clear time after {moment(now)}; write it like 2027-03-01"
-        )
+    now, names = int(stack.now() * 1000), text.split()
     if edge and len(names) != 3:
         raise BadInput("an edge is three words, such as 'checkout-api depends_on ledger-service'")
     try:
         ends = (names[0], names[1], names[2]) if edge else None
         return inbox.Remember(
-            text=text, key=key, edge=ends, scope=Dimensions(stack.outputs).checked(scope), until=end, pin=pin, at=now
+            text=text,
+            key=key,
+            edge=ends,
+            scope=Dimensions(stack.outputs).checked(scope),
+            until=None if until is None else read_until(until, now),
+            pin=pin,
+            at=now,
+            replaces=replaces,
+            receipt=True,
         )
     except ValueError as error:
         raise BadInput(str(error)) from None

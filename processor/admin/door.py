@@ -1,8 +1,7 @@
 """One stack's ledger, as an operator may use it."""
 
-from collections import Counter
+import functools
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -13,20 +12,19 @@ from agentcore_memory.stack import Stack
 from processor.admin import history, reconciling, reviewing
 from processor.admin.erasing import Eraser
 from processor.errors import InvalidNotification
-from processor.intake.inbox import job_id, window_of
+from processor.intake.inbox import job_id
 from processor.job import read_notice
-from processor.learning import KNOWN_TOPICS, Learner, known_contents
+from processor.learning import Learner
 from processor.ledger import Ledger, Table
 from processor.ledger.failures import Failure
-from processor.publishing import records
 from processor.publishing.deferred import Deferred, Sweep
 from processor.publishing.graph import Graph
 from processor.publishing.records import Policy
 from processor.publishing.store import RecordStore
 from processor.publishing.writer import Backend
+from processor.rehearsal import Rehearsal
 from processor.timeouts import CLIENT_CONFIG
 from processor.truth.observations import Observation, checked
-from processor.truth.relearning import Rereading
 from processor.truth.resolution import Truth
 from processor.truth.retention import Terms
 
@@ -73,6 +71,7 @@ class Admin:
     def review(self, actor: str, groups: Iterable[str] = ()) -> list[reviewing.Item]:
         own = self._truths(heard := self._observations(actor))
         found = [item for truth in own.values() for item in reviewing.items(truth)]
+        found += reviewing.rivals([answer for truth in own.values() for answer in truth.answers])
         for group in sorted(set(groups) - {actor}):
             found += reviewing.against_group(own, heard, group, self._truths(self._observations(group)))
         return sorted(found, key=lambda item: (item.status, item.key))
@@ -101,24 +100,12 @@ class Admin:
     ) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
         """The contents of the actor's records, before and after these were learned. Nothing is written."""
         head = self._ledger.actors.head(actor)
-        copy = self.backend.copy_of(actor, head.erased_at)
-        copy.read_all()
-
-        def contents() -> list[dict[str, Any]]:
-            truths = (self._terms.resolve(topic.observations, copy.now) for topic in copy.topics.values())
-            return [records.content(answer) for truth in truths for answer in truth.answers]
-
-        def known() -> list[dict[str, Any]]:
-            topics = (topic.observations for topic in copy.topics.values() if topic.observations)
-            return known_contents(sorted(topics, key=lambda seen: -seen[-1].at)[:KNOWN_TOPICS], self._terms, copy.now)
-
-        before = contents()
+        unerased = functools.partial(self._ledger.sessions.unerased, head=head)
+        rehearsal = Rehearsal(learner, self.backend.copy_of(actor, head.erased_at), unerased=unerased)
+        before = rehearsal.contents()
         for entry in entries:
-            window = window_of(entry, actor, "", copy.now)
-            heard = learner.hear(window, Counter())
-            found = learner.observe(replace(self._ledger.sessions.unerased(heard, head), known=known))
-            copy.merge(found, Rereading.of(window, heard) if entry.relearn else None)
-        return before, contents()
+            rehearsal.hear(entry)
+        return before, rehearsal.contents()
 
     def record_ids(self, actor: str) -> set[str]:
         return {id_ for topic in self._ledger.topics.read_all(actor).values() for id_ in topic.records}

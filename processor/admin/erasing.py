@@ -3,10 +3,11 @@
 import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, get_args
 
 import msgspec
 
+from agentcore_memory.schemas import inbox, receipts
 from agentcore_memory.schemas.records import edge_key
 from agentcore_memory.schemas.scopes import Cell, identity
 from agentcore_memory.schemas.times import CLOCK_SKEW_MS
@@ -56,6 +57,7 @@ class Eraser:
 
         as_writer(self.stack, self.backend, change)
         self._sweep_jobs(actor, receipts=False)
+        self._erase_receipts(actor)
         self.backend.deferred.sync_graph(actor, [topic])
 
     def forgotten(self, actor: str, key: str, cells: Collection[Cell] | None) -> str | None:
@@ -73,6 +75,7 @@ class Eraser:
     def erase_own_records(self, actor: str) -> bool:
         """False if there were none. They go through the ledger, which spares those learned since."""
         mended = as_writer(self.stack, self.backend, lambda writer: repair(writer, actor))
+        self._erase_receipts(actor)
         self.backend.deferred.sync_graph(actor)
         return bool(mended)
 
@@ -115,3 +118,13 @@ class Eraser:
     def _sweep_jobs(self, actor: str, *, receipts: bool) -> None:
         self.backend.ledger.actors.count_erasure(actor)
         self.backend.ledger.jobs.erase(actor, receipts=receipts)
+
+    def _erase_receipts(self, actor: str) -> None:
+        """After a turn with the lease, under which they are written."""
+        s3, bucket = self.stack.client("s3"), self.stack.outputs.bucket_name
+        for sender in get_args(inbox.Sender):
+            for page in s3.get_paginator("list_objects_v2").paginate(
+                Bucket=bucket, Prefix=receipts.prefix(sender, actor)
+            ):
+                for found in page.get("Contents", ()):
+                    s3.delete_object(Bucket=bucket, Key=found["Key"])

@@ -10,12 +10,12 @@ from agentcore_memory.schemas import scopes
 from agentcore_memory.schemas.text import digest, fold
 from agentcore_memory.schemas.times import moment
 from processor.publishing.records import end_of
-from processor.truth.observations import Observation
+from processor.truth.observations import RETRACTED, Observation
 from processor.truth.resolution import Answer, Truth, mentions
 
 
 class Item(NamedTuple):
-    """One value, or one ending, that is not in effect."""
+    """One value or ending that is not in effect, or an answer that may have replaced another."""
 
     status: str
     observations: Sequence[Observation]
@@ -24,6 +24,8 @@ class Item(NamedTuple):
     """The answer that stands in its place."""
     group: str | None = None
     """Whose pin that is, if not the actor's."""
+    rival: Answer | None = None
+    """The earlier answer, where both stand."""
 
     @property
     def key(self) -> str:
@@ -31,7 +33,8 @@ class Item(NamedTuple):
 
     @property
     def id(self) -> str:
-        return digest(fold(self.key), fold(self.observations[-1].value), self.observations[-1].ends)[:8]
+        latest, rival = self.observations[-1], [self.rival.mark] if self.rival else []
+        return digest(fold(self.key), fold(latest.value), latest.ends, *rival)[:8]
 
     def row(self) -> dict[str, Any]:
         latest = self.observations[-1]
@@ -49,13 +52,22 @@ class Item(NamedTuple):
             "until": end_of(latest.until),
             "against": self.against,
             "group": self.group,
+            "against_key": self.rival and self.rival.latest.key,
         }
 
     def approved(self, now: int) -> list[Observation]:
-        """The operator says the same, now."""
+        """The operator says the same, now. Of two rivals, that ends the earlier."""
+        if self.rival:
+            ending = {"ends": True, "edge": None, "category": "", "quote": RETRACTED, "until": 0, "rivals": ()}
+            cells = {seen.cell: seen for seen in self.rival.evidence}.values()
+            return [_by_operator(seen, now, **ending, pinned=False, whole=False, everywhere=False) for seen in cells]
         return [_by_operator(seen, now, confidence=1.0) for seen in self.observations]
 
     def rejected(self, now: int) -> list[Observation]:
+        """Of two rivals, both then hold."""
+        if self.rival:
+            mark = self.rival.mark
+            return [_by_operator(s, now, rivals=tuple(m for m in s.rivals if m != mark)) for s in self.observations]
         return [_by_operator(seen, now, verdict="reject", until=0) for seen in self.observations]
 
 
@@ -65,6 +77,18 @@ def items(truth: Truth) -> Iterator[Item]:
         conflict = any(truth.fates[seen] == "conflict" for seen in alike)
         rivals = (answer.latest.value for answer in truth.answers if any(_meets(answer, seen) for seen in alike))
         yield Item("conflict" if conflict else "waiting", alike, next(rivals, None))
+
+
+def rivals(answers: Sequence[Answer]) -> Iterator[Item]:
+    """An earlier answer that has been said again since, or is pinned, is in no doubt."""
+    by_mark = defaultdict(list)
+    for answer in answers:
+        by_mark[answer.mark].append(answer)
+    for later in answers:
+        said = {seen.cell: replace(seen, rivals=later.rivals) for seen in later.evidence}
+        for earlier in (earlier for mark in later.rivals for earlier in by_mark[mark]):
+            if earlier.latest.at <= later.latest.at and not earlier.pinned:
+                yield Item("rival", list(said.values()), earlier.latest.value, rival=earlier)
 
 
 def against_group(

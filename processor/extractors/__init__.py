@@ -18,7 +18,8 @@ def load_extractor(settings: Learning, profile: Profile, root: Path) -> Extracto
         case "classifier":
             from processor.extractors.classifier import load_classifier
 
-            return load_classifier(profile, root / settings.encoder_folder if settings.encoder_folder else None)
+            folder = root / settings.encoder_folder if settings.encoder_folder else None
+            return load_classifier(profile, folder, settings.classifier_model)
         case "bedrock":
             from processor.extractors.model import ModelExtractor, bedrock
 

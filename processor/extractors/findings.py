@@ -24,7 +24,15 @@ class _Evidence:
 
 
 @dataclass(frozen=True, kw_only=True)
-class CandidateMemory(_Evidence):
+class _Answer(_Evidence):
+    may_outdate: Sequence[str] = ()
+    """Keys of known answers that it may have replaced. Both stand, as rivals, until someone settles it."""
+    whole: bool = False
+    """The quote is what was told, and goes into the record."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class CandidateMemory(_Answer):
     """An answer (`value`) to a question (`key`), within a scope."""
 
     key: str
@@ -34,10 +42,12 @@ class CandidateMemory(_Evidence):
     applies_when: Mapping[str, Sequence[str]] = field(default_factory=dict)
     everywhere: bool = False
     """Also ends the answers of narrower scopes."""
+    former_key: str = ""
+    """For a key that is made of the words: the one that an earlier release made of them."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class GraphEdge(_Evidence):
+class GraphEdge(_Answer):
     """A relationship between two named things. The speaker is `developer`."""
 
     source: str

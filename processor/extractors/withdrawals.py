@@ -6,10 +6,11 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from agentcore_memory.schemas.records import key_of
-from agentcore_memory.schemas.text import fold, singular
+from agentcore_memory.schemas.text import fold
 from processor.errors import LimitExceeded
 from processor.extractors.findings import Finding, Retraction
 from processor.intake.conversation import Conversation, Turn
+from processor.language.sentences import sentences, stems
 
 MAX_REQUESTS = 100
 
@@ -47,11 +48,10 @@ _REQUEST = (
 )
 _HINT = rf"{_VERB}|remember|take that back|save|store|off the record|no longer applies|was wrong"
 _FOR_NOW = r"(?i)\b(?:for (?:now|today|a (?:moment|second|minute)|the moment|this)|this (?:time|once)|here)\b"
-_SENTENCE_END = r"(?<=[.!?]\s)|(?<=\n)"
-_FILLERS = frozenset(
+_FILLERS = stems(
     "a about always am an are at be been before being earlier ever for had has have having how i in is it like liking m"
     " me mentioned my of on our please prefer preference preferring re s said t thank thanks that the thing to told us"
-    " use using ve was we with yesterday you".split()
+    " use using ve was we with yesterday you"
 )
 
 
@@ -128,17 +128,13 @@ def _requests(text: str) -> Iterator[_Request]:
 
 
 def _sentences(text: str) -> list[tuple[str, frozenset[str]]]:
-    return [(sentence, _words(sentence)) for sentence in re.split(_SENTENCE_END, text) if sentence]
+    return [(sentence, _words(sentence)) for sentence in sentences(text)]
 
 
 def _words(text: str, *, whole: bool = True) -> frozenset[str]:
-    """Stems, so that "my allergy" finds "allergic", and `RouteDB` finds `route-db`. `whole` adds `routedb`."""
+    """Stems, also of a name's parts, so that `RouteDB` finds `route-db`. `whole` adds `routedb`."""
     spelled = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text) + " " + text * whole
-    return frozenset(_stem(word) for word in re.findall(r"[^\W_]+[+#]*", fold(spelled)) if word not in _FILLERS)
-
-
-def _stem(word: str) -> str:
-    return re.sub(r"(?<=\w{3})(?:ation|ing|ic|ed|e|y)$", "", singular(word))
+    return stems(spelled) - _FILLERS
 
 
 def _names(topics: Sequence[frozenset[str]], words: frozenset[str]) -> bool:

@@ -34,7 +34,9 @@ class Conversation:
     window: tuple[int, int, int] = (0, 0, 0)
     """Its end, the moment AgentCore cut it, and its start, in epoch milliseconds. Windows sort by this."""
     known: Callable[[], Sequence[Mapping[str, Any]]] = tuple
-    """Call it for the contents of the actor's most recently touched records. It costs two ledger reads."""
+    """Call it for the contents and quotes of the actor's most recently touched records. It costs two ledger reads."""
+    stored: Callable[[Collection[str]], Sequence[Mapping[str, Any]]] = lambda _: ()
+    """Call it for the contents under some keys, however old. It costs one ledger read."""
     told: bool = False
     """Its one turn was given to `remember`, so it is meant to last: do not judge that, only find its key."""
     seconds_left: Callable[[], float] = lambda: math.inf

@@ -13,7 +13,8 @@ from processor.intake.harness import without_harness
 from processor.intake.pasted import without_pasted, without_thread
 from processor.intake.payload import Window, fingerprint, messages
 from processor.intake.shapes import shapes_of
-from processor.intake.voices import Voices
+from processor.language.sentences import sentences
+from processor.language.voices import Voices
 from processor.profile import Profile
 
 HISTORY_ITEMS = 50
@@ -21,7 +22,6 @@ CONTEXT_CHARACTERS = 2000
 
 _ODD_SPACE = re.compile("[\u00a0\u2000-\u200a\u202f\u3000]")
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\ufeff]")
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[.!?][\"”])\s+")
 
 
 def own_words(window: Window, profile: Profile) -> Conversation:
@@ -75,7 +75,7 @@ def _ending(text: str, size: int) -> str:
     """Whole sentences only: half of one could hold a secret without the words that give it away."""
     if len(text) <= size:
         return text
-    return "".join(_SENTENCE_END.split(text[-size:], maxsplit=1)[1:])
+    return "".join(sentences(text[-size:])[1:])
 
 
 def _timed(turn: Turn, place: int, last: int, window: Window) -> Turn:

@@ -14,7 +14,7 @@ _PREFIX = "job#"
 _UNTAKEN = "attribute_not_exists(pk) OR attribute_exists(claimed)"
 
 
-class Receipt(NamedTuple):
+class Progress(NamedTuple):
     head: Head
     done: bool
     observations: list[Observation] | None
@@ -29,13 +29,13 @@ class Jobs:
     def __init__(self, table: Table) -> None:
         self._table = table
 
-    def look_up(self, actor: str, job: str) -> Receipt:
+    def look_up(self, actor: str, job: str) -> Progress:
         found = self._table.get_many([head_key(actor), _key(actor, job)])
         item = found.get(_key(actor, job), {})
         stored = self._read(actor, item) if "body" in item else None
-        return Receipt(Head.of(found.get(head_key(actor))), bool(item) and _is_receipt(item), stored)
+        return Progress(Head.of(found.get(head_key(actor))), bool(item) and _is_receipt(item), stored)
 
-    def store(self, actor: str, job: str, observations: list[Observation], head: Head, *, keep_open: bool) -> Receipt:
+    def store(self, actor: str, job: str, observations: list[Observation], head: Head, *, keep_open: bool) -> Progress:
         """The first extraction to be stored counts, since a model may answer a second one differently.
 
         Without observations the job is done, unless it is kept open.
@@ -43,13 +43,13 @@ class Jobs:
         try:
             if not (observations or keep_open):
                 self._table.put(_key(actor, job), self._table.expiry(), _UNTAKEN)
-                return Receipt(head, True, None)
+                return Progress(head, True, None)
             self._fill(actor, job, pack(observations), head.erasures)
         except ConditionFailed:
             if (receipt := self.look_up(actor, job)).is_new:
                 raise ActorBusy("something of this actor's was erased while the job was read") from None
             return receipt
-        return Receipt(head, False, observations)
+        return Progress(head, False, observations)
 
     def finish(self, actor: str, job: str) -> None:
         """Leaves a receipt without the person's words."""

@@ -61,14 +61,15 @@ class Policy(NamedTuple):
         if len(text) > MAX_TEXT_CHARACTERS:
             raise LimitExceeded(f"a record would be {len(text):,} characters; AgentCore allows {MAX_TEXT_CHARACTERS:,}")
         namespace = for_actor(self.edge_namespace if latest.edge else self.memory_namespace, actor)
-        unchanged = answer.origin == "said" and not answer.until
+        unchanged = answer.origin == "said" and not (answer.until or answer.rivals)
         former = digest(namespace, msgspec.json.encode(_format_1(answer)).decode()) if unchanged else None
         return Record(namespace, text, _metadata(answer), latest.at // 1000, digest(fold(latest.value)), former)
 
 
 def content(answer: Answer) -> dict[str, Any]:
     gained = {"format": RECORD_FORMAT, "origin": answer.origin, "as_of": moment(answer.latest.at)[:10]}
-    optional = {"pinned": answer.pinned, "until": end_of(answer.until)}
+    optional: dict[str, Any] = {"pinned": answer.pinned, "until": end_of(answer.until)}
+    optional |= {"words": answer.words, "may_outdate": list(answer.rivals)}
     return _format_1(answer) | gained | {name: value for name, value in optional.items() if value}
 
 

@@ -1,7 +1,6 @@
 """One actor's topics, changed in memory while their lease is held."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
@@ -13,7 +12,7 @@ from processor.ledger.topics import Published, Topic, Topics
 from processor.publishing.plan import Plan, plan
 from processor.publishing.records import Policy
 from processor.truth.forgetting import Span, is_residue, unquoted
-from processor.truth.observations import Observation
+from processor.truth.observations import Observation, by_topic
 from processor.truth.relearning import Rereading, Settled
 
 
@@ -22,7 +21,8 @@ class WorkingCopy:
     actor: str
     erased_at: int
     policy: Policy
-    ledger: Topics
+    ledger: Topics | None
+    """None for a rehearsal that starts with nothing."""
     now: int
     topics: dict[str, Topic] = field(default_factory=dict)
     errors: dict[str, Exception] = field(default_factory=dict)
@@ -31,12 +31,20 @@ class WorkingCopy:
     _whole: bool = False
 
     def read(self, ids: Collection[str]) -> None:
-        self._take(self.ledger.read(self.actor, [id_ for id_ in ids if id_ not in self.topics]))
+        unread = [id_ for id_ in ids if id_ not in self.topics]
+        self._take(self.ledger.read(self.actor, unread) if self.ledger else dict.fromkeys(unread, Topic()))
 
     def read_all(self) -> None:
-        if not self._whole:
+        if self.ledger and not self._whole:
             stored, self._whole = self.ledger.read_all(self.actor), True
             self._take({id_: topic for id_, topic in stored.items() if id_ not in self.topics})
+
+    def recent(self, limit: int) -> list[Topic]:
+        """The most recently touched topics first, without what is forgotten. Those that it lacks are only looked at."""
+        stored = self.ledger.read_recent(self.actor, limit) if self.ledger and not self._whole else {}
+        topics = {id_: self._with(topic, topic.observations) for id_, topic in stored.items()} | self.topics
+        said = (topic for topic in topics.values() if topic.observations)
+        return sorted(said, key=lambda topic: -topic.observations[-1].at)[:limit]
 
     def plan(self, id_: str) -> Plan:
         return plan(self.policy.records(self.actor, self.topics[id_], self.now), self.topics[id_].records)
@@ -46,7 +54,7 @@ class WorkingCopy:
         self.read({seen.topic for seen in observations})
         if not (gone := {seen for seen in observations if self._is_forgotten(seen, self.topics[seen.topic])}):
             return list(observations)
-        grouped = _by_topic(unquoted((seen for seen in observations if seen not in gone), gone))
+        grouped = by_topic(unquoted((seen for seen in observations if seen not in gone), gone))
         return [
             s for id_, new in grouped.items() for s in new if not is_residue(s, [*new, *self.topics[id_].observations])
         ]
@@ -62,7 +70,7 @@ class WorkingCopy:
                 kept = [seen for seen in topic.observations if not rereading.replaces(seen) or seen in settled]
                 left |= {id_: self._with(topic, kept)} if len(kept) < len(topic.observations) else {}
         merged = dict(left)
-        for id_, new in _by_topic(self.unforgotten(observations)).items():
+        for id_, new in by_topic(self.unforgotten(observations)).items():
             topic = left.get(id_, self.topics[id_])
             merged[id_] = topic = self._with(topic, [*topic.observations, *new])
             self.policy.records(self.actor, topic, self.now)  # refuses a record that AgentCore would
@@ -106,7 +114,8 @@ class WorkingCopy:
         return [id_ for id_, topic in self.topics.items() if topic != self._stored[id_]]
 
     def save(self, id_: str) -> None:
-        self.topics[id_] = self._stored[id_] = self.ledger.write(self.actor, id_, self.topics[id_])
+        if self.ledger:
+            self.topics[id_] = self._stored[id_] = self.ledger.write(self.actor, id_, self.topics[id_])
 
     def _erased_spans(self) -> Iterator[Span]:
         """Format 1 did not note where, so its mark covers all before it."""
@@ -129,10 +138,3 @@ class WorkingCopy:
         return replace(
             topic, observations=kept, forgotten_at=forgotten_at, forgotten_scopes=marks, forgotten_spans=spans
         )
-
-
-def _by_topic(observations: Iterable[Observation]) -> dict[str, list[Observation]]:
-    grouped = defaultdict(list)
-    for seen in observations:
-        grouped[seen.topic].append(seen)
-    return grouped

@@ -7,20 +7,23 @@ from typing import Any, Literal
 import msgspec
 
 from agentcore_memory.schemas import scopes
+from agentcore_memory.schemas.ends import read_end
 from agentcore_memory.schemas.records import (
     MAX_KEY_CHARACTERS,
     MAX_NAME_CHARACTERS,
     MAX_VALUE_CHARACTERS,
     Origin,
+    key_of,
+    mark_of,
     relationship_name,
 )
-from agentcore_memory.schemas.text import clip, digest, fold, tidy
+from agentcore_memory.schemas.text import clip, digest, fold, slug, tidy
 from processor.errors import InvalidFinding, LimitExceeded
-from processor.extractors.ends import read_end
 from processor.extractors.findings import CandidateMemory, Finding, GraphEdge, Retraction
 from processor.intake.conversation import Conversation, Turn
 
 MAX_OBSERVATIONS = 10_000
+MAX_RIVALS = 8
 QUOTE_BYTES = 400
 EDGE_CATEGORY = "relationship"
 RETRACTED = "retract"
@@ -52,6 +55,10 @@ class Observation(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True)
     """It arrived under `requireApproval`."""
     verdict: Literal["reject", "unpin"] | None = None
     """An operator's word on earlier observations, and no statement of its own."""
+    rivals: tuple[str, ...] = ()
+    """The marks of other keys' answers that it may have replaced."""
+    whole: bool = False
+    """Its quote is all that was told, and its record carries that."""
 
     @property
     def topic(self) -> str:
@@ -60,6 +67,13 @@ class Observation(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True)
 
 def topic_id(key: str) -> str:
     return digest(fold(key))
+
+
+def by_topic(observations: Iterable[Observation]) -> dict[str, list[Observation]]:
+    grouped: dict[str, list[Observation]] = {}
+    for seen in observations:
+        grouped.setdefault(seen.topic, []).append(seen)
+    return grouped
 
 
 def observe(findings: Iterable[Finding], conversation: Conversation) -> list[Observation]:
@@ -72,7 +86,8 @@ def observe(findings: Iterable[Finding], conversation: Conversation) -> list[Obs
         if not (turn := _source(finding, spoken)):
             conversation.metrics["UnquotedFindings"] += 1
             continue
-        for seen in _split(finding, turn, conversation):
+        rivals = _rivals(finding, (seen for _, _, seen in latest.values()), conversation)
+        for seen in _split(finding, turn, conversation, rivals):
             same = (
                 fold(seen.key),
                 fold(seen.value),
@@ -105,7 +120,18 @@ def _source(finding: Finding, spoken: dict[int, tuple[Turn, str]]) -> Turn | Non
     return next((turn for turn, text in named or spoken.values() if quote and quote in text), None)
 
 
-def _split(finding: Finding, turn: Turn, conversation: Conversation) -> Iterator[Observation]:
+def _rivals(finding: Finding, before: Iterable[Observation], conversation: Conversation) -> tuple[str, ...]:
+    """Marks, so that erasing an answer leaves none of its words in its rival."""
+    if isinstance(finding, Retraction) or not (
+        keys := {slug(key) for key in finding.may_outdate} - {slug(finding.key)}
+    ):
+        return ()
+    known = ((key_of(dict(content)), content.get("value", "")) for content in conversation.known())
+    said = ((seen.key, "" if seen.edge else seen.value) for seen in before if not seen.ends)
+    return tuple(sorted({mark_of(key, value) for key, value in (*known, *said) if slug(key) in keys}))[:MAX_RIVALS]
+
+
+def _split(finding: Finding, turn: Turn, conversation: Conversation, rivals: tuple[str, ...]) -> Iterator[Observation]:
     base = Observation(
         key=_text("key", finding.key, MAX_KEY_CHARACTERS),
         session=conversation.session,
@@ -114,6 +140,8 @@ def _split(finding: Finding, turn: Turn, conversation: Conversation) -> Iterator
         earliest=turn.earliest,
         window=conversation.window,
         until=read_end(finding.quote, turn.at) or 0 if finding.until is None else finding.until,
+        rivals=rivals,
+        whole=not isinstance(finding, Retraction) and finding.whole,
     )
     replace = msgspec.structs.replace
     if isinstance(finding, Retraction):

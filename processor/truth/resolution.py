@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from agentcore_memory.schemas import scopes
-from agentcore_memory.schemas.records import Origin
+from agentcore_memory.schemas.records import Origin, mark_of
 from agentcore_memory.schemas.text import fold
 from processor.truth.observations import Observation
 from processor.truth.timeline import timeline
@@ -31,6 +31,20 @@ class Answer(NamedTuple):
     @property
     def sessions(self) -> list[str]:
         return sorted({seen.session for seen in self.evidence if seen.session})
+
+    @property
+    def mark(self) -> str:
+        return mark_of(self.latest.key, "" if self.latest.edge else self.latest.value)
+
+    @property
+    def rivals(self) -> tuple[str, ...]:
+        """As the latest statement had them, unless an operator has said that both hold."""
+        return next((seen for seen in reversed(self.evidence) if seen.origin == "operator"), self.latest).rivals
+
+    @property
+    def words(self) -> str:
+        """What was told, where the value is only the profile's name for it."""
+        return next((seen.quote for seen in reversed(self.evidence) if seen.whole), "")
 
     @property
     def origin(self) -> Origin:

@@ -22,7 +22,7 @@ STACK = grants.Resources(
     managed_namespaces=[*NAMESPACES.values(), "/episodes/{actorId}/", "/everyone/", "/s/{sessionId}/{actorId}/"],
     groups=["team", "repo", "board"],
     flat_actor_ids=False,
-    key_use=lambda *_: [],
+    key_use=lambda *_, **__: [],
 )
 FLAT = dataclasses.replace(STACK, flat_actor_ids=True)
 GROUPS = {"team": "read", "repo": "write"}

@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 
 import pytest
 
+from agentcore_memory.schemas.ends import read_end, without_end
 from agentcore_memory.schemas.times import moment
-from processor.extractors.ends import read_end, without_end
 
 SAID = round(datetime(2027, 2, 10, 9, 30, tzinfo=UTC).timestamp() * 1000)
 

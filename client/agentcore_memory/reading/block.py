@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from agentcore_memory.reading.actor_records import EPISODES
 from agentcore_memory.reading.notes import Note
+from agentcore_memory.reading.rivals import together
 from agentcore_memory.reading.view import SUMMARY, Name
 from agentcore_memory.reading.wording import count, scope_words, visible
 from agentcore_memory.schemas.namespaces import EDGES, PROCESSOR, REFLECTIONS
@@ -46,8 +47,9 @@ class Block(NamedTuple):
 def block(ranked: Sequence[Note], max_tokens: int, unread: Sequence[Name] = ()) -> Block:
     """Standing orders first, then this session's summary, then the rest as ranked, for as long as there is room."""
     lines: dict[tuple[str, str], Note] = {}
-    for note in sorted(ranked, key=lambda note: (-note.standing, _heading(note) != _THIS_SESSION)):
-        lines.setdefault((_heading(note), _marked(note)), note)
+    for pair in together(sorted(ranked, key=lambda note: (-note.standing, _heading(note) != _THIS_SESSION))):
+        for note in pair:  # under one heading, so that the later comes first
+            lines.setdefault((_heading(max(pair, key=lambda one: one.standing)), _marked(note)), note)
     names = ", ".join(dict.fromkeys(f"group {group}" if group else strategy for group, strategy in unread))
     warning = clip(f"Incomplete: could not read {names}.", 100) + "\n" if unread else ""
     room = max_tokens * BYTES_A_TOKEN - len(f"{_OPENING}{warning}{_CLOSING}".encode())
@@ -91,6 +93,7 @@ def _marked(note: Note) -> str:
         note.pinned and "pinned",
         not note.id and "just now",
         note.as_of or note.written,
+        note.in_doubt and "may be out of date: a later note may replace it",
         note.until and f"until {note.until.astimezone(UTC):%Y-%m-%d %H:%M} UTC",
     )
     return f"- {quoted(limit + note.text)} ({', '.join(str(mark) for mark in marks if mark)})\n"

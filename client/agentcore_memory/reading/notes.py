@@ -35,6 +35,7 @@ class _Fields(msgspec.Struct):
     as_of: date | None = None
     pinned: bool = False
     until: datetime | None = None
+    may_outdate: list[str] = []
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,6 +61,10 @@ class Note:
     """When its record was."""
     pinned: bool = False
     until: datetime | None = None
+    may_outdate: tuple[str, ...] = ()
+    """The marks of earlier notes that it may have replaced."""
+    in_doubt: bool = False
+    """A later note that applies too may have replaced it."""
 
     @classmethod
     def of(cls, held: OwnedRecord, group: str | None = None, session: str | None = None) -> Self:
@@ -84,6 +89,7 @@ class Note:
                     as_of=fields.as_of,
                     written=day,
                     pinned=fields.pinned,
+                    may_outdate=tuple(fields.may_outdate),
                     until=fields.until and fields.until.replace(tzinfo=fields.until.tzinfo or UTC),
                 )
         content = held.content

@@ -53,6 +53,9 @@ def overlaid(records: Sequence[Note], told: Sequence[Told], now: float) -> list[
             for note in one.related(notes):
                 _take(notes, note, _within(note, ended))
         elif isinstance(one.statement, inbox.Remember) and not one.landed:
+            ended = list(map(scopes.identity, scopes.cells(one.statement.scope)))
+            for note in [note for note in notes if slug(note.key or "") in map(slug, one.statement.replaces)]:
+                _take(notes, note, _within(note, ended))
             _remember(notes, one, _note(one.statement), now)
     return notes
 

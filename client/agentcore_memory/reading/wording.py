@@ -37,9 +37,10 @@ def scope_words(applies_when: Mapping[str, Sequence[str]]) -> str:
 
 def statement(content: Mapping[str, Any]) -> str:
     """One of the processor's records, without its scope."""
+    told = f" ({content['words']})" if content.get("words") else ""
     if "key" not in content:
-        return f"{content['source']} {content['relationship']} {content['target']}"
-    return f"{content['key']} = {content['value']}"
+        return f"{content['source']} {content['relationship']} {content['target']}{told}"
+    return f"{content['key']} = {content['value']}{told}"
 
 
 def gist(content: Any) -> str:

@@ -2,16 +2,29 @@
 
 import contextlib
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
 from agentcore_memory.schemas import inbox
 
 _HALF_CHARACTER = re.compile(r"[\ud800-\udfff]")
-_TEXT_BYTES = inbox.MAX_ENTRY_BYTES // 4
-"""For an entry's messages, and as much for its history."""
+_CHARACTERS_A_TOKEN = 4
+_MOST_CHARACTERS = 1_000_000
+"""Of a window, and of its history. With every character escaped, the two still fit an entry."""
+
+
+class Cut(msgspec.Struct, frozen=True):
+    """The config keys that cut a session into windows, with their defaults."""
+
+    message_trigger: Annotated[int, msgspec.Meta(ge=1, le=50)] = 10
+    token_trigger: Annotated[int, msgspec.Meta(ge=100)] = 8000
+    history_window: Annotated[int, msgspec.Meta(ge=0, le=50)] = 10
+
+
+_STOCK = Cut()
 
 
 class _Stamps(msgspec.Struct, rename={"times": inbox.STAMPS}):
@@ -39,17 +52,34 @@ def messages(events: Iterable[Mapping[str, Any]]) -> Iterator[inbox.Message]:
                     stamps = iter(msgspec.json.decode(blob, type=_Stamps).times)
 
 
-def conversations(
-    session: str, said: Sequence[inbox.Message], *, start: int = 0, size: int = 50, history: int = 4
+def windows(
+    session: str,
+    said: Iterable[inbox.Message],
+    cut: Cut = _STOCK,
+    *,
+    before: Iterable[inbox.Message] = (),
+    relearn: str = "",
 ) -> Iterator[inbox.Conversation]:
-    """The messages from `start` on, in windows that each fit an entry, with some of those before as history."""
-    while start < len(said):
-        window = _fitting(said[start : start + size])
-        before = _fitting(said[max(start - history, 0) : start][::-1])[::-1]
-        yield inbox.Conversation(session=session, messages=window, history=before)
-        start += len(window)
+    """Those in which the user speaks, each with its history, and small enough for an entry."""
+    history = deque(before, maxlen=cut.history_window)
+    for window in _cut(said, cut):
+        if any(message.role == "USER" for message in window):
+            room = _MOST_CHARACTERS
+            fitting = [message for message in reversed(history) if (room := room - len(message.text)) >= 0][::-1]
+            yield inbox.Conversation(session=session, messages=window, history=fitting, relearn=relearn)
+        history.extend(window)
 
 
-def _fitting(said: Sequence[inbox.Message]) -> list[inbox.Message]:
-    room = _TEXT_BYTES
-    return [message for message in said if (room := room - len(msgspec.json.encode(message))) >= 0]
+def _cut(said: Iterable[inbox.Message], cut: Cut) -> Iterator[list[inbox.Message]]:
+    """Messages of one moment stay together, since `relearn` replaces a span of time."""
+    window: list[inbox.Message] = []
+    characters = 0
+    for message in said:
+        enough = len(window) >= cut.message_trigger or characters >= cut.token_trigger * _CHARACTERS_A_TOKEN
+        full = len(window) == inbox.MAX_MESSAGES or characters >= _MOST_CHARACTERS
+        if full or (enough and message.at != window[-1].at):
+            yield window
+            window, characters = [], 0
+        window.append(message)
+        characters += len(message.text)
+    yield window

@@ -18,6 +18,7 @@ from agentcore_memory.schemas.text import tidy
 ROOT = "inbox/"
 MAX_ENTRY_BYTES = 16 * 2**20
 MAX_MESSAGES = 1000
+MAX_REPLACED = 20
 MAX_MESSAGE_CHARACTERS = 100_000
 STAMPS = "agentcore_memory_said_at"
 """A blob `{STAMPS: [time, ...]}`, as JSON text, in an event gives the times of the messages that follow it."""
@@ -52,6 +53,9 @@ class Remember(_Statement, tag="remember", kw_only=True):
     edge: tuple[_Name, _Name, _Name] | None = None
     until: Time | None = None
     pin: bool = False
+    replaces: Annotated[list[_Key], msgspec.Meta(max_length=MAX_REPLACED)] = []
+    """Keys whose answers it ends, in `scope` and narrower ones."""
+    receipt: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -36,3 +36,5 @@ class Outputs(msgspec.Struct, rename="camel", kw_only=True):
     """The config keys that decide what is learned, such as `extractor` and `profile`, for dry runs."""
     answer_retention_days: int | None = None
     history_retention_days: int | None = None
+    receipts: bool = False
+    """Whether a statement may ask for a receipt, and name what it replaces."""

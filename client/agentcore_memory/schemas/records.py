@@ -4,7 +4,7 @@ from typing import Any, Literal, TypeAlias
 
 import msgspec
 
-from agentcore_memory.schemas.text import slug
+from agentcore_memory.schemas.text import digest, fold, slug
 
 RECORD_FORMAT = 2
 INDEXED_KEYS = {"category": "STRING", "confidence": "NUMBER", "scope": "STRING", "languages": "STRINGLIST"}
@@ -28,6 +28,11 @@ def parse(text: str) -> dict[str, Any] | None:
 
 def key_of(content: dict[str, Any]) -> str:
     return content.get("key") or edge_key(content["source"], content["relationship"], content["target"])
+
+
+def mark_of(key: str, value: str) -> str:
+    """Names an answer without its words. An edge has no value."""
+    return digest(fold(key), fold(value))[:16]
 
 
 def edge_key(source: str, relationship: str, target: str) -> str:

@@ -10,6 +10,7 @@ from typing import TypeAlias
 from agentcore_memory.schemas.text import fold, slug, tidy
 
 CODING_SCOPES = Path(__file__).with_name("coding_scopes.toml")
+THIS_PROJECT = "this repo"
 MAX_CELLS = 128
 MAX_DIMENSIONS = 5
 MAX_SCOPE_CHARACTERS = 80

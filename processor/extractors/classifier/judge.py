@@ -1,5 +1,6 @@
-"""The two questions that the adapter was trained on: whether a clause lasts, and what it does to an earlier one."""
+"""The two questions that adapters were trained on: whether a clause lasts, and what it does to an earlier one."""
 
+import functools
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -7,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from safetensors.numpy import load_file
 
-from processor.extractors.classifier.encoder import Array, Encoder, Tokens, dense, softmax
+from processor.extractors.classifier.encoder import WIDTH, Array, Encoder, Tokens, Weights, dense, softmax
 
-ADAPTER = Path(__file__).with_name("adapter.safetensors")
+ADAPTERS = Path(__file__).with_name("adapters")
 CLAUSE_TOKENS = 62
 LOOKS_BACK = 5
 
@@ -35,21 +36,33 @@ class Relation(NamedTuple):
 
 
 class Judge:
-    def __init__(self, encoder: Encoder, adapter: Path = ADAPTER) -> None:
-        self._encoder = encoder
-        self._weights = {name: value.astype(np.float32) for name, value in load_file(adapter).items()}
+    def __init__(self, encoder: Encoder, model: str = "english") -> None:
+        self._encoder, self._model = encoder, model
 
     def kinds(self, clauses: Sequence[str]) -> list[Kind]:
         """Of clauses in the order in which they were said, each in the light of those around it."""
-        own = self._encoder.encode([tokens_of(self._encoder, clause) for clause in clauses], self._weights)
-        around = neighbours(len(own)) @ np.tanh(dense(self._weights, "context", own))
-        hidden = np.maximum(dense(self._weights, "hidden", np.hstack([own, *around])), 0)
-        kinds, spheres = softmax(dense(self._weights, "kind", hidden)), softmax(dense(self._weights, "sphere", own))
+        weights = _adapter(self._model, "clauses")
+        own = self._encoder.encode([tokens_of(self._encoder, clause) for clause in clauses], weights)
+        around = neighbours(len(own)) @ np.tanh(dense(weights, "context", own))
+        hidden = np.maximum(dense(weights, "hidden", np.hstack([own, *around])), 0)
+        kinds, spheres = softmax(dense(weights, "kind", hidden)), softmax(dense(weights, "sphere", own))
         return [Kind(*row) for row in np.hstack([kinds, spheres[:, 1:]]).tolist()]
 
     def relations(self, earlier: Sequence[str], later: str) -> list[Relation]:
-        pairs = self._encoder.encode([tokens_of(self._encoder, one, later) for one in earlier], self._weights)
-        return [Relation(*row) for row in softmax(dense(self._weights, "relation", pairs)).tolist()]
+        weights = _adapter(self._model, "pairs")
+        texts = self._encoder.encode([tokens_of(self._encoder, one, later) for one in earlier], weights)
+        old, new = texts.reshape(-1, 2, WIDTH).swapaxes(0, 1)
+        hidden = np.maximum(dense(weights, "hidden", np.hstack([old, new, old * new, abs(old - new)])), 0)
+        return [Relation(*row) for row in softmax(dense(weights, "relation", hidden)).tolist()]
+
+
+def adapter_file(model: str, task: str) -> Path:
+    return ADAPTERS / f"{model}_{task}.safetensors"
+
+
+@functools.cache
+def _adapter(model: str, task: str) -> Weights:
+    return {name: value.astype(np.float32) for name, value in load_file(adapter_file(model, task)).items()}
 
 
 def tokens_of(encoder: Encoder, *texts: str) -> Tokens:
@@ -57,7 +70,7 @@ def tokens_of(encoder: Encoder, *texts: str) -> Tokens:
 
 
 def neighbours(count: int) -> Array:
-    """For each clause, three ways to weigh the others: the one before, the one after, and the few further back."""
-    further = np.tri(count, k=-2) - np.tri(count, k=-LOOKS_BACK - 1)
-    further /= np.maximum(further.sum(axis=1, keepdims=True), 1)
-    return np.array([np.eye(count, k=-1), np.eye(count, k=1), further], np.float32)
+    """For each clause, four ways to weigh the others: the one before, the one after, a few further back, and all."""
+    further, others = np.tri(count, k=-2) - np.tri(count, k=-LOOKS_BACK - 1), 1 - np.eye(count)
+    means = (weights / np.maximum(weights.sum(axis=1, keepdims=True), 1) for weights in (further, others))
+    return np.array([np.eye(count, k=-1), np.eye(count, k=1), *means], np.float32)

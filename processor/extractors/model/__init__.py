@@ -14,6 +14,7 @@ from processor.extractors.findings import Finding
 from processor.extractors.model import answer, prompt
 from processor.extractors.model.transport import CUT_OFF, Adapted, Busy, CutOff, Question, Reply, Transport
 from processor.intake.conversation import Conversation, Turn
+from processor.language.sentences import sentences
 from processor.profile import Profile
 
 PART_CHARACTERS = 150_000
@@ -118,5 +119,5 @@ def _parts(turns: Sequence[Turn], size: int) -> Iterator[list[Turn]]:
 
 
 def _cut(text: str, size: int) -> int:
-    sentence_end = max(text.rfind(mark, size // 2, size) for mark in ("\n", ". ", "。"))
-    return (sentence_end if sentence_end > 0 else text.rfind(" ", size // 2, size)) + 1 or size
+    last = len(sentences(text[:size])[-1])
+    return size - last if last <= size // 2 else text.rfind(" ", size // 2, size) + 1 or size

@@ -20,9 +20,12 @@ _Name = Annotated[str, msgspec.Meta(max_length=MAX_NAME_CHARACTERS)]
 _SELF = ("i", "me", "user", "the user")
 _UNNAMED = (*_SELF, "this repo")
 _FIELDS: dict[tuple[str, ...], tuple[tuple[str, ...], tuple[str, ...]]] = {
-    ("preference", "fact", "constraint"): (("key", "value"), ("confidence", "applies_when", "everywhere")),
+    ("preference", "fact", "constraint"): (
+        ("key", "value"),
+        ("confidence", "applies_when", "everywhere", "may_outdate"),
+    ),
     ("retraction",): (("key",), ("value", "applies_when")),
-    ("edge", "edge_ended"): (("source", "relationship", "target"), ("confidence",)),
+    ("edge", "edge_ended"): (("source", "relationship", "target"), ("confidence", "may_outdate")),
 }
 """By kinds of finding, those that it must have and those that it may."""
 _NEEDED = {kind: needed for kinds, (needed, _) in _FIELDS.items() for kind in kinds}
@@ -40,6 +43,7 @@ class _Item(msgspec.Struct):
     confidence: Annotated[float, msgspec.Meta(ge=0, le=1)] = FIRM
     applies_when: dict[str, list[str]] = {}
     everywhere: bool = False
+    may_outdate: list[str] = []
 
     def __post_init__(self) -> None:
         if not all(slug(getattr(self, name)) for name in _NEEDED[self.kind]):
@@ -123,6 +127,7 @@ def _finding(item: _Item, profile: Profile) -> Finding:
             relationship=item.relationship,
             target=target,
             confidence=item.confidence,
+            may_outdate=item.may_outdate,
             quote=item.quote,
             turn=item.turn,
         )
@@ -142,6 +147,7 @@ def _finding(item: _Item, profile: Profile) -> Finding:
         confidence=item.confidence,
         applies_when=scope,
         everywhere=item.everywhere,
+        may_outdate=item.may_outdate,
         quote=item.quote,
         turn=item.turn,
     )

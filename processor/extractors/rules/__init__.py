@@ -6,19 +6,20 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from processor.extractors.findings import Finding
-from processor.extractors.rules.clauses import Clause
-from processor.extractors.rules.frames import Frames, load_frames
+from processor.extractors.rules.earlier import Answer, Earlier
 from processor.extractors.rules.reader import Reader
-from processor.extractors.rules.verbatim import is_free
 from processor.intake.conversation import Conversation
+from processor.language.wordings import Frames, load_frames
 from processor.profile import Profile, Vocabulary
 
-__all__ = ["Clause", "Reader", "Rules", "is_free"]
+__all__ = ["Answer", "Earlier", "Reader", "Rules"]
 
 
 class Rules:
-    def __init__(self, profile: Profile | Vocabulary) -> None:
-        self._profile = profile if isinstance(profile, Profile) else replace(Profile.load(), vocabulary=profile)
+    def __init__(self, profile: Profile | Vocabulary | None = None, *, vocabulary: Vocabulary | None = None) -> None:
+        """A vocabulary alone takes the place of the stock profile's."""
+        given = profile or vocabulary or Profile.load()
+        self._profile = given if isinstance(given, Profile) else replace(Profile.load(), vocabulary=given)
 
     @functools.cached_property
     def frames(self) -> Frames:

@@ -7,7 +7,8 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from agentcore_memory.schemas.records import key_of
-from agentcore_memory.schemas.text import fold, singular, squash
+from agentcore_memory.schemas.text import fold, squash
+from processor.language.sentences import stems
 from processor.profile import Vocabulary
 
 _RECENT = 100  # of one window's own findings, so that time stays linear
@@ -18,6 +19,10 @@ class Answer(NamedTuple):
     value: str  # an edge's relationship
     words: frozenset[str]
     nodes: dict[str, str]  # an edge's ends as they are spelled, by their identity
+    scope: Mapping[str, Sequence[str]]
+    quote: str
+    told: bool
+    in_this_window: bool
 
 
 class Earlier:
@@ -29,12 +34,12 @@ class Earlier:
         return iter([*self._said, *self._stored])
 
     def note(self, content: Mapping[str, Any]) -> None:
-        self._said.appendleft(self._answer(content))
+        self._said.appendleft(self._answer(content)._replace(in_this_window=True))
 
     def identity(self, name: str) -> str:
         """`ParcelTracker`, `parcel-tracker` and "parcel tracker service" are one, as are Postgres and PostgreSQL."""
         known = (meaning.name for meaning in self._vocabulary.meanings(squash(name)) if meaning.kind == "value")
-        return re.sub(r"^the |(?<=\w)[ _-]?(?:service|svc)\W*$|[\W_]", "", fold(next(known, name)))
+        return re.sub(r"^the |(?<=\w)[ _-]?(?:service|svc)\W*$|[^\w#+]|_", "", fold(next(known, name)))
 
     def spelling(self, name: str) -> str:
         """A node keeps the one that it was first given."""
@@ -46,11 +51,8 @@ class Earlier:
         return list(map(self._answer, self._known()))
 
     def _answer(self, content: Mapping[str, Any]) -> Answer:
-        if "source" in content:
-            nodes = {self.identity(content[end]): content[end] for end in ("source", "target")}
-            return Answer(key_of(dict(content)), content["relationship"], frozenset(), nodes)
-        return Answer(content["key"], content["value"], stems(f"{content['key']} {content['value']}"), {})
-
-
-def stems(text: str) -> frozenset[str]:
-    return frozenset(re.sub("(?:ing|e|ly)$", "", singular(word)) for word in re.findall(r"[^\W_]+[#+]*", fold(text)))
+        key, value = key_of(dict(content)), content.get("value") or content["relationship"]
+        nodes = {self.identity(content[end]): content[end] for end in ("source", "target") if end in content}
+        scope, told = content.get("applies_when", {}), content.get("origin", "said") != "said"
+        words = frozenset() if nodes else stems(f"{key} {value}")
+        return Answer(key, value, words, nodes, scope, content.get("quote", ""), told, False)

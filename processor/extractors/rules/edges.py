@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from agentcore_memory.schemas.text import singular
-from processor.extractors.rules.frames import part
-from processor.extractors.rules.tokens import Phrase
+from processor.language.phrases import Phrase
+from processor.language.wordings import part
 from processor.profile import Profile
 
 _LETTERS = {"a": "auxiliary", "b": "being", "n": "denial", "c": "conjunction", "?": "unsure"}

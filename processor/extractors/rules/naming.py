@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from processor.extractors.findings import Finding
-from processor.extractors.rules.frames import part
 from processor.extractors.rules.statement import Statement
+from processor.language.wordings import part
 
 _LONGEST_AFFIX = 12
 

@@ -2,14 +2,14 @@
 
 from typing import TypeAlias
 
+from agentcore_memory.schemas.scopes import THIS_PROJECT
 from agentcore_memory.schemas.text import singular, squash
-from processor.extractors.rules.frames import part
-from processor.extractors.rules.tokens import Phrase
+from processor.language.phrases import VERSION, Phrase
+from processor.language.wordings import part
 from processor.profile import Vocabulary
 
 Scope: TypeAlias = dict[str, list[str]]
 
-THIS_PROJECT = "this repo"
 _PREPOSITIONS = frozenset({"for", "in", "on", "within", "across", "when", "writing"})
 _JOINS = frozenset({",", "and", "or", "/", "&"})
 _PROJECTS = frozenset({"repo", "repository", "project", "service", "app", "codebase", "monorepo"})
@@ -25,6 +25,8 @@ def scope_in(phrase: Phrase, vocabulary: Vocabulary, *, anywhere: bool) -> tuple
         lead, trailing = _lead(phrase, first, places), phrase.word(last + 1) in ("code", "files", "projects", "scripts")
         if name == "files" and phrase.of("scope", "languages") and not phrase.of("about", "coding.naming.case"):
             continue  # "Python files" are Python
+        if group == "contexts" and any(character.isdigit() for character in phrase.word(last + 1)):
+            continue  # "in commit 9fceb02" names one, and is no rule for all
         produced = group == "languages" and phrase.word(first - 1) == "in" and part("producing").search(phrase.text)
         if produced and not (anywhere or trailing):
             continue  # in "write scripts in Python", Python is the answer
@@ -47,7 +49,9 @@ def project_of(owner: str, vocabulary: Vocabulary) -> Scope:
     """The scope of "the billing service uses X". "Our project" and "our CI" name none."""
     said = owner.lower().split()
     words = [word for word in said if word not in vocabulary.filler and singular(word) not in _PROJECTS]
-    for meaning in vocabulary.meanings(squash(" ".join(words))):
+    for meaning in vocabulary.meanings(squash(" ".join(word for word in words if not VERSION.fullmatch(word)))):
+        if meaning.kind in ("value", "technology"):  # "Postgres 15" is no project
+            return {}
         if meaning.kind == "about" or meaning.group == "contexts":
             return {} if meaning.kind == "about" else {meaning.group: [meaning.name]}
     name = THIS_PROJECT if "this" in said and not words else " ".join(words)[:80]

@@ -12,10 +12,11 @@ from typing import Self, get_args
 
 from agentcore_memory.schemas.text import singular, slug
 from processor.extractors.findings import CandidateMemory, Retraction
-from processor.extractors.rules.clauses import Clause, masked, unopened
-from processor.extractors.rules.frames import Frame, Frames, Mark, Mood, part
 from processor.extractors.rules.scopes import Scope, project_of, scope_in
-from processor.extractors.rules.tokens import Phrase
+from processor.language.clauses import Clause, unopened
+from processor.language.phrases import Phrase
+from processor.language.sentences import masked
+from processor.language.wordings import Frame, Frames, Mark, Mood, part
 from processor.profile import Vocabulary
 
 
@@ -30,6 +31,7 @@ class Statement:
     owner: str = ""  # the system that a habit belongs to, if not the speaker
     subject: str = ""  # the X of "our X is Y"
     rejected: str = ""  # the X of "instead of X"
+    aside: str = ""  # what the body leaves out: a reason, brackets, or what is rejected
 
     @cached_property
     def phrase(self) -> Phrase:
@@ -134,9 +136,10 @@ def _with_body(found: Statement, text: str, nominal: bool) -> Statement:
         text = f"use {text}"
     if any(not aside["example"] for aside in part("brackets").finditer(text)):
         found = found.marked("qualified")
+    asides = [aside[0] for name in ("brackets", "reason") for aside in part(name).finditer(text)]
     text = part("reason").sub("", part("brackets").sub("", text)).strip(" ,:")
     if found.has("preference", "changes"):
         text = re.sub(r"^(use \S+) (?:to|from) (\S+)$", r"\1 over \2", text)
     if not found.rejected and (old := part("rejected").search(text)):
         found, text = replace(found, rejected=old["old"]), text[: old.start()] + text[old.end() :]
-    return replace(found, body=text)
+    return replace(found, body=text, aside=" ".join([*asides, found.rejected]))

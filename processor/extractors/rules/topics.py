@@ -12,12 +12,12 @@ from typing import NamedTuple
 
 from agentcore_memory.schemas.text import fold, slug, squash
 from processor.extractors.findings import CandidateMemory, Finding
-from processor.extractors.rules.frames import part
 from processor.extractors.rules.scopes import Scope
 from processor.extractors.rules.statement import Statement
-from processor.extractors.rules.tokens import VERSION, Mention, Phrase
 from processor.extractors.rules.verbatim import own_words
 from processor.intake.redact import PLACEHOLDER
+from processor.language.phrases import VERSION, Mention, Phrase
+from processor.language.wordings import part
 
 
 class _Choice(NamedTuple):

@@ -1,20 +1,16 @@
 """Statements with no vocabulary behind them: whether one is worth keeping, and the key for the user's own words."""
 
 import re
+from collections.abc import Iterable
 
 from agentcore_memory.schemas.text import digest, singular
-from processor.extractors.rules.clauses import masked
-from processor.extractors.rules.frames import part
+from processor.extractors.keys import KEY_WORDS, key_from
 from processor.extractors.rules.statement import Statement
-from processor.extractors.rules.tokens import VERSION, Phrase
+from processor.language.phrases import VERSION, Phrase, Token
+from processor.language.sentences import masked
+from processor.language.wordings import part
 
-_KEY_WORDS = 6
 _LONGEST_VALUE = 300
-
-
-def is_free(key: str) -> bool:
-    """Whether a key is made of the user's words, and not taken from the profile."""
-    return key.partition(".")[0] in ("practice", "avoid", "use", "fact", "note")
 
 
 def own_words(statement: Statement) -> str:
@@ -29,34 +25,62 @@ def own_words(statement: Statement) -> str:
     return text if len(text) <= _LONGEST_VALUE and " " in text else ""
 
 
-def key_words(statement: Statement) -> list[str]:
-    """The same however the clause is framed, so that "never X" finds "always X"."""
+def meaning(statement: Statement, *, scoped: bool = True) -> list[str]:
+    """Every word that counts, in order. It is the same however the clause is framed, so "never X" finds "always X"."""
     whole = statement.mood in ("self", "rule", "definition")
-    phrases = (Phrase.read(statement.words, statement.vocabulary) if whole else statement.phrase, statement.setting)
-    words = (word for phrase in phrases for word in statement.content(phrase, statement.scope_words(phrase)))
-    return list(dict.fromkeys(word for word in words if word != "not" and "'" not in word))
+    found = []
+    for phrase in (
+        Phrase.read(statement.words, statement.vocabulary) if whole else statement.phrase,
+        statement.setting,
+    ):
+        skipped = {
+            *(statement.scope_words(phrase) if scoped else ()),
+            *([0] if part("using").fullmatch(phrase.word(0)) else ()),
+        }
+        found += _counting(token for place, token in enumerate(phrase.tokens) if place not in skipped)
+    return [word for word in found if not (whole and word in ("not", "never", "i'm", "am", "don't"))]
 
 
-def free_key(statement: Statement, *, told: bool) -> str:
-    """Made of the words that a later change would repeat: "use Zod for validation" answers `use.validation`."""
-    phrase, words, negated = statement.phrase, key_words(statement), statement.has("negated")
-    scoped, size = statement.scope_words(phrase), len(phrase.tokens)
-    link = next((n for n in range(1, size) if n not in scoped and part("link").fullmatch(phrase.word(n))), size)
-    purpose = statement.content(phrase, scoped, range(link, size))
-    if len(unnumbered := [word for word in words if not VERSION.match(word)]) > 1:
-        words = unnumbered  # a number is an answer, and the words around it are the question
+def free_keys(statement: Statement, *, told: bool, scoped: bool) -> tuple[str, str]:
+    """A key, and the one that format 2 first gave these words, which left numbers and symbols out.
+
+    A question has no former key: "use Zod for validation" answers `use.validation`, as a later change would.
+    """
+    phrase, negated = statement.phrase, statement.has("negated")
+    places, size = statement.scope_words(phrase), len(phrase.tokens)
+    link = next((n for n in range(1, size) if n not in places and part("link").fullmatch(phrase.word(n))), size)
+    purpose = statement.content(phrase, places, range(link, size))
     aspect = part("aspect").search(statement.words)  # where a thing is does not replace who owns it
     subject = [word for word in statement.subject.lower().split() if word not in ("the", "our", "my")]
     if subject and (aspect or _is_concrete(statement) or (not told and part("one_name").fullmatch(statement.body))):
-        family, words = "fact", [*subject, *([aspect.lastgroup or ""] if aspect else [])]
-    elif statement.mood in (None, "self", "definition"):
-        family = "note"
-    elif phrase.word(link) in ("for", "as", "to") and purpose and _names_a_tool(statement) and not negated:
-        family, words = "use", purpose
-    else:
-        family = "practice"  # also of a ban, so that a team's "never X" meets a person's "always X"
-    rest = [digest(words)[:4]] * (len(words) > _KEY_WORDS)  # two that only begin alike must not replace each other
-    return ".".join([family, *(word[:40] for word in words[:_KEY_WORDS]), *rest])
+        return _shortened("fact", [*subject, *([aspect.lastgroup or ""] if aspect else [])]), ""
+    family = "note" if statement.mood in (None, "self", "definition") else "practice"  # of a ban too
+    if (
+        family == "practice"
+        and phrase.word(link) in ("for", "as", "to")
+        and purpose
+        and _names_a_tool(statement)
+        and not negated
+    ):
+        return _shortened("use", purpose), ""
+    whole = statement.mood in ("self", "rule", "definition")
+    aside = _counting(Phrase.read("" if whole else statement.aside, statement.vocabulary).tokens)
+    phrases = (Phrase.read(statement.words, statement.vocabulary) if whole else phrase, statement.setting)
+    said = (word for one in phrases for word in statement.content(one, statement.scope_words(one)))
+    words = list(dict.fromkeys(word for word in said if word != "not" and "'" not in word))
+    unnumbered = [word for word in words if not VERSION.match(word)]
+    former = _shortened(family, unnumbered if len(unnumbered) > 1 else words)
+    return key_from(family, [*meaning(statement, scoped=scoped), *aside]), former
+
+
+def _counting(tokens: Iterable[Token]) -> list[str]:
+    kept = (token for token in tokens if token.literal or not part("idle").fullmatch(token.word))
+    return [token.word if token.literal or token.is_identifier else singular(token.word) for token in kept]
+
+
+def _shortened(family: str, words: list[str]) -> str:
+    rest = [digest(words)[:4]] * (len(words) > KEY_WORDS)
+    return ".".join([family, *(word[:40] for word in words[:KEY_WORDS]), *rest])
 
 
 def is_ours(statement: Statement) -> bool:

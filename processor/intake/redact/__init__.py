@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from processor.intake.conversation import Conversation
-from processor.intake.redact import labels, personal, syntax, tokens
+from processor.intake.redact import labels, languages, personal, syntax, tokens
 from processor.intake.redact.values import PLACEHOLDER, TRAILING, Span, is_distinctive
 
 __all__ = ["PLACEHOLDER", "Redactor"]
@@ -41,6 +41,7 @@ class Redactor:
         clean = []
         for text, question in zip(texts, questions, strict=False):
             spans = [*labels.spans(text, question), *syntax.spans(text), *tokens.spans(text), *personal.spans(text)]
+            spans += languages.spans(text, question)
             secrets.update(filter(is_distinctive, (text[start:end] for start, end in spans)))
             spans += (found.span() for pattern in self._patterns for found in pattern.finditer(text))
             clean.append(_without(spans, text))

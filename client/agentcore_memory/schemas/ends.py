@@ -6,12 +6,13 @@ in another way has none, and keeps its end in its words.
 
 import re
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from typing import NamedTuple
 
 from dateutil.relativedelta import relativedelta
 
 from agentcore_memory.schemas.text import tidy
+from agentcore_memory.schemas.times import moment
 
 _MONTHS = "january february march april may june july august september october november december".split()
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
@@ -63,6 +64,7 @@ _AWAY_FOR = (
 )
 _THIS_PERIOD = (
     rf"\bfor (?:the (?:rest|remainder) of (?:the |this |to)|this ){_PERIOD}(?!')|\btoday only\b"
+    r"|\bto(?:day|night)(?=[.!]?$)"
     r"|(?:^|(?<=just )|(?<=only ))for today\b(?!')"
     r"|\bthis (?P<bare>weekend|week|month|quarter)\b(?!')"
 )
@@ -76,6 +78,7 @@ _NOT_AN_END = (
     r"|(?:i|we|they|it) (?:don't|do not)|doesn't|does not"
     r"|(?:not|\w+n't) (?:be )?(?:start|begin|arriv|open|due|land|mov)\w*)"
 )
+_A_BAN = r"(?:please )?(?:don't|dont|do not|never|no) (?!(?:forget|worry|bother|need|idea|luck|think|know|feel)\b)"
 _RANGE = rf"\b(?:{_WEEKDAY}|{_MONTH}) $"
 _PERUSED = r"\b(?:go|goes|going|look|read|run|walk|sort|scroll|search) $"
 _A_CHANGE = (
@@ -94,6 +97,25 @@ def read_end(text: str, said_at: int) -> int | None:
     """The last millisecond at which `text` holds; None unless it dates exactly one end, after it was said."""
     end = _only_end(tidy(text), said_at)
     return round(end.at.timestamp() * 1000) if end and end.at else None
+
+
+def read_until(until: date | timedelta | str, now: int) -> int:
+    """The same, for a length of time, a time (in UTC unless it says otherwise), a day, or the words for one."""
+    if isinstance(until, timedelta):
+        return now + round(until.total_seconds() * 1000)
+    if isinstance(until, str):
+        try:
+            until = (date if len(until.strip()) <= 10 else datetime).fromisoformat(until.strip().upper())
+        except ValueError:
+            if end := read_end(f"until {until}", now):
+                return end
+            raise ValueError(
+                f"until is {str(until)[:80]!r}, which is not one clear time after {moment(now)}; "
+                "write it like 2027-03-01, 2027-03-01T17:00+01:00, friday or '2 weeks'"
+            ) from None
+    if not isinstance(until, datetime):
+        until = _last(_next("day", datetime(until.year, until.month, until.day, tzinfo=UTC)))
+    return round(until.replace(tzinfo=until.tzinfo or UTC).timestamp() * 1000)
 
 
 def without_end(text: str, said_at: int) -> str:
@@ -135,6 +157,8 @@ def _ends(text: str, now: datetime) -> Iterator[_End]:
             clause, found = before + cue[0] + after, cue.groupdict()
             # In "always show the forecast for the next week", the week belongs to the forecast.
             if re.search(f"{_RECURS}|{_PAST}", clause) or re.search(rf"\balways\b|{_UNTIL}", before):
+                continue
+            if cue[0] in ("today", "tonight") and not re.match(_A_BAN, before):
                 continue
             if "unit" in found:
                 yield _End(_after(cue, now), cue.start() + cue[0].rindex("for "), cue.end())
@@ -186,8 +210,8 @@ def _moment(words: _Words, now: datetime, through: bool) -> datetime | None:
 
 def _day(words: _Words, now: datetime) -> datetime | None:
     for pattern in _DATES:
-        if date := words.take(rf"(?:{_WEEKDAY},? )?{pattern}(?!\w|:\d)"):
-            return _date(date.groupdict(), now)
+        if dated := words.take(rf"(?:{_WEEKDAY},? )?{pattern}(?!\w|:\d)"):
+            return _date(dated.groupdict(), now)
     if near := words.take(r"today|tonight|(tomorrow)"):
         return now + timedelta(days=bool(near[1]))
     if named := words.take(rf"(?:this coming |this |(next) )?({_WEEKDAY})( (?:of )?next week)?"):
@@ -206,12 +230,12 @@ def _date(parts: dict[str, str | None], now: datetime) -> datetime | None:
     if year := parts.get("year"):
         return datetime(int(year), month, day, tzinfo=UTC)
     if (month, day) >= (now.month, now.day):
-        date = datetime(now.year, month, day, tzinfo=UTC)
+        first = datetime(now.year, month, day, tzinfo=UTC)
     elif parts.get("month"):
-        date = datetime(now.year + 1, month, day, tzinfo=UTC)
+        first = datetime(now.year + 1, month, day, tzinfo=UTC)
     else:
         return _next("month", now).replace(day=day)
-    return date if date - _UNITS["year"] < now - _JUST_PAST else None
+    return first if first - _UNITS["year"] < now - _JUST_PAST else None
 
 
 def _period_end(words: _Words, now: datetime, through: bool) -> datetime | None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from agentcore_memory.schemas.text import squash
-from processor.extractors.rules.frames import part
+from processor.language.wordings import part
 from processor.profile.vocabulary import Meaning, Vocabulary
 
 VERSION = re.compile(r"v?\d+(?:\.[\dx]+)*\+?")

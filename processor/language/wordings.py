@@ -1,4 +1,4 @@
-"""The wordings in frames.toml, compiled."""
+"""The wordings in wordings.toml, compiled."""
 
 import functools
 import re
@@ -15,7 +15,7 @@ _Reach: TypeAlias = Literal["anywhere", "onwards", "sentence", "turn"]
 _Reading: TypeAlias = Literal["drop", "nominal", "last", "personal", "announced"]
 Mark: TypeAlias = Literal[Mood, _Reach, _Reading, "negated", "lasting", "informs", "changes", "everywhere", "qualified"]
 
-_FILE = tomllib.loads(Path(__file__).with_name("frames.toml").read_text(encoding="utf-8"))
+_FILE = tomllib.loads(Path(__file__).with_name("wordings.toml").read_text(encoding="utf-8"))
 
 
 class Frame(NamedTuple):

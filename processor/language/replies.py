@@ -2,8 +2,9 @@
 
 import re
 
-from processor.extractors.rules.frames import part
-from processor.extractors.rules.tokens import VERSION, Phrase
+from processor.language.phrases import VERSION, Phrase
+from processor.language.sentences import sentences
+from processor.language.wordings import part
 from processor.profile import Vocabulary
 
 _LONGEST_REPLY = 6
@@ -12,7 +13,7 @@ _LONGEST_REPLY = 6
 def spelled_out(reply: str, assistant: str, vocabulary: Vocabulary) -> str | None:
     """The reply as a sentence that stands alone, if it answers a question about the user's habits."""
     before, asked, _ = assistant[-600:].rpartition("?")
-    question = re.split(r"[.!?]\s|\n", before)[-1]
+    question = "".join(sentences(before)[-1:])
     if not asked or len(reply.split()) > _LONGEST_REPLY:
         return None
     if re.search(r"(?i)\b(?:call|address) you\b", question) and (name := part("own_name").fullmatch(reply)):

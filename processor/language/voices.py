@@ -3,6 +3,8 @@
 import re
 from enum import IntEnum
 
+from processor.language.sentences import masked, sentences
+
 
 class _Reach(IntEnum):
     """How far an aside runs, unless the user comes back from it."""
@@ -13,9 +15,7 @@ class _Reach(IntEnum):
     SESSION = 3
 
 
-_QUOTED = re.compile(r'"[^"]{1,2000}+"|“[^“”]{1,2000}+”|`[^`\n]{1,200}+`')
 _ALL_QUOTED = re.compile(r'["“][^"“”]*+(?:(?<=\s)["“][^"“”]*+["”][^"“”]*+)*+["”]')
-_SENTENCE_END = re.compile(r'[.!?]["”]?[ \t]++(?!\n)|\n\s*+')
 _OPENER = (
     r"(?:^\W{0,4}|[,;:(–—] ?|- |\b(?:but|and) )(?:(?:ok|okay|so|now|please|pls|just|also|hey|and|but|btw),? ){0,3}"
 )
@@ -161,16 +161,14 @@ class Voices:
     def own(self, text: str) -> str:
         if _ALL_QUOTED.fullmatch(text):
             text = text[1:-1]
-        # Of the same length, but with nothing inside quotation marks that could be taken for the user's own cue.
-        masked = _QUOTED.sub(_masked, text).replace("’", "'")
-        ends = [end.end() for end in _SENTENCE_END.finditer(masked)]
         kept: list[str] = []
-        for start, end in zip([0, *ends], [*ends, len(text)], strict=True):
-            sentence, shape = text[start:end], masked[start:end]
+        for sentence in sentences(text):
+            # Of the same length, but with nothing inside quotation marks that could be taken for the user's own cue.
+            shape = masked(sentence, brackets=False).replace("\0", "_").replace("’", "'")
             lower = shape.lower() if len(shape.lower()) == len(shape) else shape
             back = self._return(lower) if self._reach else 0
             if not self._reach:
-                self._read(sentence[back:], shape[back:], lower[back:], kept, alone=not start and end == len(text))
+                self._read(sentence[back:], shape[back:], lower[back:], kept, alone=sentence == text)
             if self._reach == _Reach.PARAGRAPH and shape.count("\n") > 1 and not shape.rstrip().endswith(":"):
                 self._reach = _Reach.NONE
         if self._reach != _Reach.SESSION:
@@ -220,8 +218,3 @@ class Voices:
                 return "".join(kept) + "\n" * shape.count("\n")
             start = back.end()
         return "".join(kept) + sentence[start:]
-
-
-def _masked(quoted: re.Match[str]) -> str:
-    text = quoted[0]
-    return text[0] + "_" * (len(text) - 3) + (text[-2] if text[-2] in ".!?" else "_") + text[-1]

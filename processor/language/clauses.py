@@ -1,14 +1,14 @@
 """From a turn to its clauses, each with any reason to doubt that the user asserts it."""
 
-import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from processor.extractors.ends import without_end
-from processor.extractors.rules.frames import Frame, part
-from processor.extractors.rules.replies import spelled_out
-from processor.intake.conversation import Turn
+from agentcore_memory.schemas.ends import without_end
+from processor.language.replies import spelled_out
+from processor.language.sentences import masked, sentences
+from processor.language.tongues import is_foreign
+from processor.language.wordings import Frame, part
 from processor.profile import Vocabulary
 
 LONGEST_SENTENCE = 600
@@ -24,7 +24,8 @@ class Clause:
     quote: str  # its sentence, as typed
     sentence: int = 0
     turn: int
-    doubt: str = ""  # the name of a doubt in frames.toml, if one holds
+    doubt: str = ""  # the name of a doubt in wordings.toml, or `foreign`
+    asks: bool = False  # its sentence has a question mark, and ends with it
     heading: str = ""  # the line that introduces the list that it is in
     dated: bool = False  # it had an end such as "until Friday", which is cut from its words
     vouched: bool = False  # the next clause says that it lasts: "that goes for every project"
@@ -36,38 +37,35 @@ class Clause:
         return f"{self.setting}, {self.main}" if self.setting else self.main
 
 
-def masked(text: str) -> str:
-    """With what is in brackets or quotes blotted out, at the same length."""
-    return part("enclosed").sub(lambda found: found[0][0] + "\0" * (len(found[0]) - 2) + found[0][-1], text)
-
-
 def unopened(text: str) -> str:
     return part("opener").sub("", text, count=1)
 
 
-def split(turn: Turn, assistant: str, vocabulary: Vocabulary, doubts: list[Frame]) -> list[Clause]:
-    """`assistant` is what the turn answers."""
+def split(said: str, turn: int, at: int, assistant: str, vocabulary: Vocabulary, doubts: list[Frame]) -> list[Clause]:
+    """Of the message with the index `turn` and the time `at`. `assistant` is what it answers."""
     boundary = part("boundary", "|".join(map(re.escape, sorted(vocabulary.orders))))
-    base = Clause(main="", quote="", turn=turn.index, beside_a_task=bool(part("task").search(turn.text)))
+    base = Clause(main="", quote="", turn=turn, beside_a_task=bool(part("task").search(said)))
     clauses: list[Clause] = []
     spoiled = None
-    for number, (quote, heading) in enumerate(_sentences(turn.text)):
+    for number, (quote, heading) in enumerate(_sentences(said)):
         text = _cleaned(quote)
         text = (not number and spelled_out(text, assistant, vocabulary)) or text
-        undated = without_end(text, turn.at) if part("lasts_a_while").search(text) else text
+        undated = without_end(text, at) if part("lasts_a_while").search(text) else text
         base = replace(base, quote=quote, sentence=number, heading=heading, dated=undated != text)
-        parts = list(_parts(undated, replace(base, in_a_speech=len(turn.text) > _SPEECH), boundary))
+        parts = list(_parts(undated, replace(base, in_a_speech=len(said) > _SPEECH), boundary))
         spoiled = spoiled or _doubt(doubts, text, "turn")
         wide = spoiled or _doubt(doubts, text, "sentence") or _doubt(doubts, heading, "onwards")
         asks, carried = re.search("[?？]", masked(quote)) and not part("polite").search(text), None
+        foreign = is_foreign(text)
         for clause in parts:
             carried = None if carried and _starts_afresh(clause, carried.name) else carried
             carried = carried or _doubt(doubts, clause.setting, "onwards") or _doubt(doubts, clause.main, "onwards")
             doubt = wide or carried or _doubt(doubts, clause.main, "") or _doubt(doubts, clause.setting, "")
-            name = doubt.name if doubt else "question" if asks and clause is parts[-1] else ""
+            last = bool(asks) and clause is parts[-1]
+            name = "foreign" if foreign else doubt.name if doubt else "question" * last
             if clauses and not name and part("vouches").match(clause.main):
                 clauses[-1] = replace(clauses[-1], vouched=True)
-            clauses.append(replace(clause, doubt=name))
+            clauses.append(replace(clause, doubt=name, asks=last))
     return clauses
 
 
@@ -119,9 +117,11 @@ def _sentences(text: str) -> Iterator[tuple[str, str]]:
     heading = ""
     for line in filter(str.strip, text.splitlines()):
         rest = part("bullet").sub("", line, count=1)
-        ends = [0, *(end.end() for end in part("sentence_end").finditer(masked(rest))), len(rest)]
-        quotes = (rest[start:end].strip() for start, end in itertools.pairwise(ends))
-        yield from ((quote, heading) for quote in quotes if 0 < len(quote) <= LONGEST_SENTENCE)
+        quotes: list[str] = []
+        for sentence in sentences(rest):
+            joined = quotes and len(quotes[-1]) <= LONGEST_SENTENCE and part("afterthought").match(sentence.rstrip())
+            quotes.append((quotes.pop() if joined else "") + sentence)
+        yield from ((quote, heading) for quote in map(str.strip, quotes) if 0 < len(quote) <= LONGEST_SENTENCE)
         if rest == line:
             heading = _cleaned(line[-100:]) if line.rstrip(" *").endswith(":") or line.startswith("#") else ""
 
@@ -129,4 +129,4 @@ def _sentences(text: str) -> Iterator[tuple[str, str]]:
 def _cleaned(sentence: str) -> str:
     text = re.sub(r"(?i)\*\*|^#+ |,? ok(?:ay)?\?|,? and I mean \w+,?", "", " ".join(sentence.replace("’", "'").split()))
     text = part("no_apostrophe").sub(lambda word: "'".join(filter(None, word.groups())), text)
-    return re.sub(r"(?<![^ ])i(?=[ '])", "I", text).rstrip(".!?。 ")
+    return re.sub(r"(?<![^ ])i(?=[ '])", "I", text).rstrip(".!?。！？ ")
