@@ -1,5 +1,6 @@
 """What `classifier` costs beside `rules`, each in its real bundle: `python -m benchmarks.classifier`."""
 
+import contextlib
 import statistics
 import time
 import zipfile
@@ -10,7 +11,7 @@ from typing import Annotated, NamedTuple
 import typer
 
 from components import bundle
-from processor.profile.encoder import ENCODER_IN_BUNDLE, find_encoder
+from processor.profile.encoder import ENCODER_IN_BUNDLE, MODELS, find_encoder
 from sandbox.deployment import run_program
 from sandbox.jobs import payload, stage
 from sandbox.local import Sandbox
@@ -37,24 +38,29 @@ def main(rounds: Annotated[int, typer.Option(min=1, help="Each figure is the med
     """Times are only given as ratios, of two that were taken one after the other."""
     if not (python := bundle.runtime_python()):
         raise SystemExit(f"the bundle runs on Python {bundle.PYTHON}; run `uv python install {bundle.PYTHON}`")
-    encoder = find_encoder()
-    with (
-        Sandbox(run_program(), real_time=True) as sandbox,
-        Image.of(bundle.build({}, platform=THIS_MACHINE), python) as plain,
-        Image.of(bundle.build({}, encoder=encoder, platform=THIS_MACHINE), python) as learned,
-    ):
-        chosen = {"EXTRACTOR": "classifier", "ENCODER_FOLDER": ENCODER_IN_BUNDLE}
-        runs = [(_costs(plain, sandbox), _costs(learned, sandbox, **chosen)) for _ in range(rounds)]
-    print("| Measure | `rules` | `classifier` |\n|---|---|---|")
+    encoders = {"rules": None} | {name: find_encoder(name=name) for name in MODELS}
+    with Sandbox(run_program(), real_time=True) as sandbox, contextlib.ExitStack() as opened:
+        built = {name: bundle.build({}, encoder=folder, platform=THIS_MACHINE) for name, folder in encoders.items()}
+        images = {name: opened.enter_context(Image.of(archive, python)) for name, archive in built.items()}
+        runs = [[_costs(image, sandbox, name) for name, image in images.items()] for _ in range(rounds)]
+    _row("Measure", (f"`{name}`" for name in encoders))
+    print("|---" * (len(encoders) + 1) + "|")
     for at, name in enumerate(("Cold start", f"A job of {len(_TALK)} short messages", f"A job {_LONG} times as long")):
-        print(f"| {name} | 1 | {statistics.median(ours[at] / rules[at] for rules, ours in runs):.1f}x |")
+        ratios = zip(*([costs[at] / run[0][at] for costs in run] for run in runs), strict=True)
+        _row(name, (f"{statistics.median(side):.1f}x" for side in ratios))
     peaks = [statistics.median(costs.peak_bytes for costs in side) for side in zip(*runs, strict=True)]
-    sizes = zip(_sizes(bundle.build({})), _sizes(bundle.build({}, encoder=encoder)), strict=True)
-    for name, (rules, ours) in zip(("Peak memory", "Bundle, zipped", "Bundle, unzipped"), [peaks, *sizes], strict=True):
-        print(f"| {name} | {rules / 1e6:.0f} MB | {ours / 1e6:.0f} MB, {ours / rules:.1f}x |")
+    sizes = zip(*(_sizes(bundle.build({}, encoder=folder)) for folder in encoders.values()), strict=True)
+    for name, amounts in zip(("Peak memory", "Bundle, zipped", "Bundle, unzipped"), [peaks, *sizes], strict=True):
+        _row(name, (f"{amount / 1e6:.0f} MB" for amount in amounts))
 
 
-def _costs(image: Image, sandbox: Sandbox, **variables: str) -> Costs:
+def _row(name: str, cells: Iterator[str]) -> None:
+    print("|", " | ".join([name, *cells]), "|")
+
+
+def _costs(image: Image, sandbox: Sandbox, model: str) -> Costs:
+    learned = {"EXTRACTOR": "classifier", "CLASSIFIER_MODEL": model, "ENCODER_FOLDER": ENCODER_IN_BUNDLE}
+    variables = learned if model in MODELS else {}
     texts = (_TALK, _TALK, [" ".join([text] * _LONG) for text in _TALK])
     first, usual, long = (stage(sandbox, payload(sandbox, *messages)) for messages in texts)
     began = time.perf_counter()

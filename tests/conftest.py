@@ -11,7 +11,7 @@ FAST = (
     *(f"components/test_{name}.py" for name in ("config", "grants")),
     *(f"memctl/test_{name}.py" for name in ("bulk", "readers")),
     *(f"processor/test_{name}.py" for name in ("ends", "model", "own_words", "redaction", "rules")),
-    *(f"processor/test_{name}.py" for name in ("frames", "profiles", "steering", "truth", "withdrawals")),
+    *(f"processor/test_{name}.py" for name in ("frames", "profiles", "steering", "told", "truth", "withdrawals")),
 )
 """Files, since importing the others alone would take half of the time."""
 

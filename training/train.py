@@ -1,4 +1,4 @@
-"""Trains one of the classifier's adapters: `python -m training.train clauses|pairs`. See docs/classifier.md."""
+"""Trains one of the classifier's adapters: `python -m training.train clauses|pairs`. See CONTRIBUTING.md."""
 
 import argparse
 import itertools

@@ -13,11 +13,11 @@ from components import bundle
 from memctl.operations import evaluation
 from processor.extractors.classifier import extractor
 from processor.extractors.classifier.encoder import Encoder
-from processor.extractors.classifier.judge import ADAPTER, Judge, Kind, Relation
+from processor.extractors.classifier.judge import ADAPTERS, Judge, Kind, Relation
 from processor.intake.conversation import Conversation, Turn
 from processor.learning import Learner
 from processor.profile import Profile
-from processor.profile.encoder import DIGESTS, ENCODER_IN_BUNDLE, EncoderUnavailable, find_encoder
+from processor.profile.encoder import ENCODER_IN_BUNDLE, MODELS, EncoderUnavailable, find_encoder
 from processor.settings import Learning
 from sandbox.deployment import run_program
 from sandbox.jobs import payload, stage
@@ -31,8 +31,9 @@ from tests.support.stacks import copy_project, deploy
 
 NOTHING, PREFERENCE, FACT = Kind(1, 0, 0, 0, 0), Kind(0, 1, 0, 0, 0), Kind(0, 0, 1, 0, 0)
 ENDING, PRIVATE = Kind(0, 0, 0, 1, 0), Kind(0, 0, 1, 0, 1)
-PERHAPS_A_FACT, PERHAPS_AN_ORDER = Kind(0.5, 0, 0.5, 0, 0), Kind(0.5, 0.5, 0, 0, 0)
+PERHAPS = Kind(0.5, 0.25, 0.25, 0, 0)
 BESIDE, REPLACES, ENDS, REPEATS = map(Relation._make, np.eye(4).tolist())
+MAY_REPLACE = Relation(0.3, 0.7, 0, 0)
 OLD, NEW = "the night shift restocks aisle nine", "robots fill the shelves"
 UNCUED = "nobody but the release bot has access to production"
 
@@ -69,8 +70,9 @@ def judged(*sessions, **options):
     return learned(replace(Learner.of(Learning()), extractor=scripted(*kinds, **options)), *texts)
 
 
-def trained(profile="coding"):
-    return Learner.of(Learning(extractor="classifier", profile=profile, encoder_folder=str(encoder_folder())))
+def trained(profile="coding", model="english"):
+    folder = str(encoder_folder(model))
+    return Learner.of(Learning(extractor="classifier", profile=profile, encoder_folder=folder, classifier_model=model))
 
 
 @pytest.mark.parametrize(
@@ -78,29 +80,12 @@ def trained(profile="coding"):
     [
         (OLD, FACT, [OLD]),
         (OLD, NOTHING, []),
-        ("Always use tabs for Go.", PERHAPS_AN_ORDER, ["tabs for Go"]),
-        ("Always use tabs for Go.", NOTHING, ["tabs for Go"]),
-        ("Always sign the tags.", PERHAPS_AN_ORDER, ["Always sign the tags"]),
-        ("Always sign the tags.", NOTHING, []),
-        ("route reads through load_row", Kind(0.1, 0.9, 0, 0, 0), []),
+        (OLD, PERHAPS, []),
+        ("Always use tabs for Go.", PREFERENCE, ["tabs for Go"]),
+        ("Always use tabs for Go.", NOTHING, []),
         ("route reads through load_row", PREFERENCE, ["route reads through load_row"]),
-        ("route reads through the replica", Kind(0.2, 0.8, 0, 0, 0), ["route reads through the replica"]),
-        ("Fix the chart. Route reads through the replica.", Kind(0.2, 0.8, 0, 0, 0), []),
-        ("We follow a certain naming convention here.", PREFERENCE, []),
-        ("Consistency matters a great deal to all of us" + ", day after day" * 12, PREFERENCE, []),
-        ("such as the slow and the flaky suites", PREFERENCE, []),
-        ("Generate a page with a clock on the left", PREFERENCE, []),
-        ("not this, all kiosks have a tiny grey screen", FACT, ["all kiosks have a tiny grey screen"]),
-        (
-            "Fridays are frozen and nothing ships on that day",
-            FACT,
-            ["Fridays are frozen and nothing ships on that day"],
-        ),
-        ("Always do it like that.", PREFERENCE, []),
-        ("Nunca use yarn.", PREFERENCE, []),
-        ("The style guide says to use tabs.", PREFERENCE, []),
         ("I rarely use Yarn.", PREFERENCE, ["I rarely use Yarn"]),
-        ("I rarely use Yarn.", Kind(0.2, 0.8, 0, 0, 0), []),
+        ("Nunca uses yarn en los proyectos.", PREFERENCE, ["Nunca uses yarn en los proyectos"]),
     ],
 )
 def test_the_judge_says_what_lasts_and_rules_words_it(text, kind, kept):
@@ -112,12 +97,6 @@ def test_private_life_is_kept_only_under_a_personal_profile():
     assert (judged(said), judged(said, profile="general")) == ([], ["peaches give me a rash"])
 
 
-@pytest.mark.parametrize(("kind", "sessions"), [(PERHAPS_A_FACT, 2), (PERHAPS_AN_ORDER, 3)])
-def test_a_doubtful_clause_waits_until_it_is_said_again(kind, sessions):
-    assert judged(*[(OLD, kind)] * (sessions - 1)) == []
-    assert judged(*[(OLD, kind)] * sessions) == [OLD]
-
-
 @pytest.mark.parametrize(
     ("kind", "relation", "kept"),
     [
@@ -127,13 +106,21 @@ def test_a_doubtful_clause_waits_until_it_is_said_again(kind, sessions):
         (ENDING, ENDS, []),
         (ENDING, REPLACES, [NEW]),
         (ENDING, BESIDE, [OLD]),
-        (PERHAPS_A_FACT, REPLACES, [NEW]),
-        (PERHAPS_A_FACT, REPEATS, [OLD]),
+        (FACT, MAY_REPLACE, [NEW, OLD]),
+        (ENDING, MAY_REPLACE, [NEW, OLD]),
         (NOTHING, REPLACES, [OLD]),
     ],
 )
 def test_what_a_later_statement_does_to_one_with_other_words(kind, relation, kept):
     assert judged((OLD, FACT), (NEW, kind), relation=relation) == kept
+
+
+@pytest.mark.parametrize("kind", [FACT, ENDING])
+@pytest.mark.parametrize(("relation", "rivals"), [(MAY_REPLACE, 1), (BESIDE, 0)])
+def test_in_doubt_the_later_names_the_earlier_as_its_rival(kind, relation, rivals):
+    learner = replace(Learner.of(Learning()), extractor=scripted(FACT, kind, relation=relation))
+    found = evaluation.remember([[evaluation.Line(OLD)], [evaluation.Line(NEW)]], learner, 0.7, Counter())
+    assert [content["value"] for content in found if "may_outdate" in content] == [NEW] * rivals
 
 
 @pytest.mark.parametrize(("opening", "kept"), [("", 2), ("Actually, ", 1)])
@@ -161,7 +148,7 @@ def test_numpy_gives_the_chances_that_the_training_network_gave():
     assert np.array(judge.kinds(noted["passage"])) == pytest.approx(np.array(noted["kinds"]), abs=0.005)
     relations = judge.relations(noted["earlier"], noted["later"])
     assert np.array(relations) == pytest.approx(np.array(noted["relations"]), abs=0.005)
-    assert ADAPTER.stat().st_size <= 5_000_000
+    assert sum(adapter.stat().st_size for adapter in ADAPTERS.iterdir()) <= 10_000_000
 
 
 def test_a_texts_vector_does_not_depend_on_those_beside_it():
@@ -189,6 +176,21 @@ def test_the_trained_model(profile, sessions, kept):
     assert learned(trained(profile), *sessions) == kept
 
 
+@pytest.mark.parametrize(
+    ("lasting", "passing"),
+    [
+        ("Soy alérgica al kiwi", "¿A qué hora cierra el museo?"),
+        ("Ich bin gegen Kiwis allergisch", "Wann schließt das Museum?"),
+        ("Je suis allergique au kiwi", "À quelle heure ferme le musée ?"),
+        ("Tenho alergia a kiwi", "A que horas fecha o museu?"),
+        ("私はキウイのアレルギーがあります", "美術館は何時に閉まりますか？"),
+        ("我对猕猴桃过敏", "博物馆几点关门？"),
+    ],
+)
+def test_the_multilingual_model(lasting, passing):
+    assert learned(trained("general", "multilingual"), f"{lasting}. {passing}", passing) == [lasting]
+
+
 def test_it_runs_in_the_sandbox_and_loses_nothing_that_it_is_told():
     with Sandbox(deploy(extractor="classifier", encoderFolder=str(encoder_folder()))) as sandbox:
         tell(sandbox, UNCUED)
@@ -203,7 +205,7 @@ def test_a_folder_that_lacks_a_file_or_has_another_is_refused_with_the_fix(tmp_p
     options = ["--set", "extractor=classifier", "--set", f"encoderFolder={tmp_path.name}"]
     for command in (["run", "-"], ["eval"]):
         refusal = memctl(*command, *options, given='{"text": "hello"}', status=2, cwd=tmp_path.parent).stderr
-        assert DIGESTS["model.safetensors"] in refusal
+        assert MODELS["english"].digests["model.safetensors"] in refusal
 
 
 @pytest.mark.parametrize("package", ["tokenizers", "huggingface_hub"])
@@ -244,13 +246,15 @@ def test_a_bundle_too_large_to_upload_goes_through_a_private_bucket(tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Lambda's runtime client needs Linux")
-def test_its_bundle_fits_lambda_and_runs_alone_in_the_default_memory():
+@pytest.mark.parametrize("model", MODELS)
+def test_its_bundle_fits_lambda_and_runs_alone_in_its_least_memory(model):
     python = required(bundle.runtime_python(), "Python 3.12")
-    archive = bundle.build({}, encoder=encoder_folder(), platform=THIS_MACHINE)
+    archive = bundle.build({}, encoder=encoder_folder(model), platform=THIS_MACHINE)
     with zipfile.ZipFile(archive) as files:
         assert sum(file.file_size for file in files.infolist()) <= bundle.MAX_UNZIPPED_BYTES
+    settings = {"EXTRACTOR": "classifier", "CLASSIFIER_MODEL": model, "ENCODER_FOLDER": ENCODER_IN_BUNDLE}
     with Sandbox(deploy(), real_time=True) as sandbox, Image.of(archive, python) as image:
-        with Lambda(image, sandbox, EXTRACTOR="classifier", ENCODER_FOLDER=ENCODER_IN_BUNDLE) as function:
+        with Lambda(image, sandbox, **settings) as function:
             function.invoke(stage(sandbox, payload(sandbox, UNCUED)))
-            assert function.peak_bytes() < 450 * 2**20
+            assert function.peak_bytes() < 0.9 * MODELS[model].lambda_mb * 2**20
         assert remembered(sandbox) == [UNCUED]

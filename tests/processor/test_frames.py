@@ -10,12 +10,12 @@ from pathlib import Path
 import pytest
 
 from memctl.operations import evaluation
-from processor.extractors import rules
+from processor import language
 from processor.learning import Learner
 from processor.settings import Learning
 
-SOURCE = Path(rules.__file__).parent
-WORDINGS = tomllib.loads((SOURCE / "frames.toml").read_text(encoding="utf-8"))
+SOURCE = Path(language.__file__).parent
+WORDINGS = tomllib.loads((SOURCE / "wordings.toml").read_text(encoding="utf-8"))
 EXAMPLES = tomllib.loads(Path(__file__).with_name("frames.toml").read_text(encoding="utf-8"))
 LEARNERS = {profile: Learner.of(Learning(profile=profile)) for profile in ("coding", "general")}
 each_frame = pytest.mark.parametrize(("kind", "name"), [(kind, name) for kind in EXAMPLES for name in EXAMPLES[kind]])
@@ -49,5 +49,7 @@ def test_it_leaves_its_counter_example_alone(kind, name):
 
 
 def test_every_part_is_used():
-    text = "".join(path.read_text(encoding="utf-8") for path in [*SOURCE.glob("*.py"), SOURCE / "frames.toml"])
+    text = "".join(
+        path.read_text(encoding="utf-8") for path in [*SOURCE.parent.rglob("*.py"), SOURCE / "wordings.toml"]
+    )
     assert WORDINGS["parts"].keys() <= set(re.findall(r'(?:part\(\s*"|: "|\{)(\w+)["}]', text))

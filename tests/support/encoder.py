@@ -1,4 +1,4 @@
-"""The base model of `classifier`, which a contributor may be unable to download, and CI may not."""
+"""The base models of `classifier`, which a contributor may be unable to download, and CI may not."""
 
 import functools
 import os
@@ -8,15 +8,15 @@ import pytest
 from processor.profile.encoder import EncoderUnavailable, find_encoder
 
 
-def encoder_folder():
-    if isinstance(found := _sought(), EncoderUnavailable):
+def encoder_folder(model="english"):
+    if isinstance(found := _sought(model), EncoderUnavailable):
         (pytest.fail if os.environ.get("CI") else pytest.skip)(str(found))
     return found
 
 
 @functools.cache
-def _sought():
+def _sought(model):
     try:
-        return find_encoder()
+        return find_encoder(name=model)
     except EncoderUnavailable as error:
         return error
