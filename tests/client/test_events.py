@@ -17,7 +17,7 @@ def test_messages_come_oldest_first_with_their_stamps_or_else_their_events_time(
 
 def test_the_longest_messages_still_make_entries_that_can_be_sent():
     said = [Message("USER", "\x01" * inbox.MAX_MESSAGE_CHARACTERS, at) for at in range(1, 31)]
-    entries = list(events.conversations("s-1", said, start=2))
+    entries = list(events.windows("s-1", said[2:], before=said[:2]))
     assert [message for entry in entries for message in entry.messages] == said[2:]
     assert entries[0].history == said[:2]
     assert all(inbox.encode(inbox.Address("agent", "ann"), entry) for entry in entries)

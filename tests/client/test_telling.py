@@ -122,12 +122,16 @@ def test_what_it_displaced_returns_at_its_end(stack, chat):
     assert values(chat) == ["daily"]
 
 
-@pytest.mark.parametrize(
-    "until", ["2027-03-05", date(2027, 3, 5), " 2027-03-06t01:00+01:00", "2027-03-06 00:00", timedelta(days=4.5)]
-)
+@pytest.mark.parametrize("until", [" 2027-03-06t01:00+01:00", "2027-03-06 00:00", timedelta(days=4.5)])
 def test_an_end_can_be_given_in_several_ways(stack, chat, until):
     chat.remember("frozen", until=until)
     assert stack.sent[0].until == datetime(2027, 3, 6, tzinfo=UTC).timestamp() * 1000
+
+
+@pytest.mark.parametrize("until", ["2027-03-05", date(2027, 3, 5), "Friday"])
+def test_a_day_holds_to_its_last_millisecond(stack, chat, until):
+    chat.remember("frozen", until=until)
+    assert stack.sent[0].until == datetime(2027, 3, 6, tzinfo=UTC).timestamp() * 1000 - 1
 
 
 @pytest.mark.parametrize(
@@ -135,7 +139,7 @@ def test_an_end_can_be_given_in_several_ways(stack, chat, until):
     [
         ({"text": " "}, "empty"),
         ({"text": "x" * 1001}, "1,000 characters"),
-        ({"text": "x", "until": "Friday"}, "2027-03-01"),
+        ({"text": "x", "until": "soonish"}, "2027-03-01"),
         ({"text": "x", "until": "2020-01-01"}, "already past"),
         ({"text": "x", "scope": {"projects": list(map(str, range(200)))}}, "limit is 128"),
     ],
@@ -181,7 +185,7 @@ def test_the_tools_tell_the_model_what_came_of_a_call(stack, chat):
     stack.answer("region", "eu", actor="team", pinned=True)
     assert "coding.indentation (tabs)" in remember.schema["properties"]["key"]["description"]
     assert 'pinned "region = eu"' in remember.call(chat, {"text": "us", "key": "region"})
-    assert remember.call(chat, {"text": "vim", "key": "editor", "scope": None}) == "Remembered."
+    assert "gives no receipts" in remember.call(chat, {"text": "vim", "key": "editor", "scope": None})
     assert "editor = vim" in recall.call(chat, {"query": "x"})
     assert retract.call(chat, {"key": "editor"}) == "Ended."
     assert "no note has that key" in retract.call(chat, {"key": "editor"})

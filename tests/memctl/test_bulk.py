@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from agentcore_memory.schemas import inbox
+from agentcore_memory.schemas.events import Cut, windows
 from memctl.operations import backfilling, bulk
 
 
@@ -17,18 +18,18 @@ def times(messages):
 
 
 def test_a_window_has_history_and_never_ends_within_one_moment():
-    first, second = bulk.windows("s", said(1, 2, 2, 3), size=2)
+    first, second = windows("s", said(1, 2, 2, 3), Cut(2))
     assert (times(first.messages), times(second.history), times(second.messages)) == ([1, 2, 2], [1, 2, 2], [3])
 
 
 def test_a_window_in_which_only_the_assistant_speaks_is_no_job():
-    [job] = bulk.windows("s", said(1, 2, role="ASSISTANT") + said(3), size=2)
+    [job] = windows("s", said(1, 2, role="ASSISTANT") + said(3), Cut(2))
     assert (times(job.history), times(job.messages)) == ([1, 2], [3])
 
 
 def test_the_longest_messages_of_one_moment_still_fit_their_entries():
     messages = said(1, text="\x01" * 99_999) + said(*[1] * 24, text="\x01" * inbox.MAX_MESSAGE_CHARACTERS)
-    sizes = [len(inbox.encode(inbox.Address("operator", "a"), job)[1]) for job in bulk.windows("s", messages, 50)]
+    sizes = [len(inbox.encode(inbox.Address("operator", "a"), job)[1]) for job in windows("s", messages, Cut(50))]
     assert len(sizes) == 3
     assert max(sizes) <= inbox.MAX_ENTRY_BYTES
 

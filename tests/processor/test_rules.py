@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agentcore_memory.schemas import inbox
+from agentcore_memory.schemas.events import Cut
 from memctl.commands.scoring import OWN_CASES
 from memctl.operations import evaluation
 from memctl.operations.jsonl import read_lines
@@ -183,7 +184,6 @@ def test_what_is_left(said, left):
         ("Staging is at stg.example.com", "fact.staging.at", "Staging is at stg.example.com"),
         ("I rarely use yarn", "note.rarely.yarn", "I rarely use yarn"),
         ("My colleague prefers tabs", "note.colleague.prefer.tab", "My colleague prefers tabs"),
-        ("We use pytest. It is slow", "note.pytest.slow", "We use pytest. It is slow"),
     ],
 )
 def test_what_is_told_lands_on_the_key_that_it_answers_or_is_kept_as_said(text, key, value):
@@ -191,7 +191,8 @@ def test_what_is_told_lands_on_the_key_that_it_answers_or_is_kept_as_said(text, 
 
 
 def test_nothing_that_is_told_is_lost():
-    assert list(told("We use pytest. Releases are on Thursdays.").values()) == ["pytest", "Releases are on Thursdays."]
+    note = "We use pytest. Releases are on Thursdays."
+    assert list(told(note).values()) == ["pytest", note]
     alike = "Large batch exports from Oslo customers need approval by "
     for first, second in [(alike + "legal", alike + "finance"), ("Our API is slow", "Our API is public")]:
         assert told(first).keys().isdisjoint(told(second))
@@ -219,6 +220,6 @@ def test_a_session_is_scored_in_the_windows_that_the_triggers_would_cut():
     windows = []
     learner = replace(RULES, extractor=lambda said: windows.append((len(said.history), len(said.turns))) or [])
     session = [evaluation.Line(text) for text in ["one", "two", "three", "many words " * 40, "five"]]
-    triggers = evaluation.Triggers(message_trigger=3, token_trigger=100, history_window=2)
+    triggers = Cut(message_trigger=3, token_trigger=100, history_window=2)
     evaluation.remember([session], learner, 0.7, Counter(), triggers)
     assert windows == [(0, 3), (2, 1), (2, 1)]

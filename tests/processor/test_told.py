@@ -59,13 +59,14 @@ def said(learner, *texts):
 
 
 def notes(contents):
-    return sorted(content.get("words") or content["value"] for content in contents if "key" in content)
+    return sorted(content.get("words") or content["value"] for content in contents if {"key", "words"} & content.keys())
 
 
 @pytest.mark.parametrize("text", NOTES)
 def test_a_note_is_whole_and_in_no_scope_that_would_hide_it(learner, text):
-    [note] = [content for content in told(learner, text) if "key" in content]
-    assert (note["value"].split(), note["applies_when"]) == (text.split(), {})
+    contents = told(learner, text)
+    assert notes(contents) == [" ".join(text.split())]
+    assert not any(content.get("applies_when") for content in contents)
 
 
 def test_no_note_ends_another_and_telling_them_again_doubles_none(learner):
@@ -112,5 +113,5 @@ def test_talk_that_is_kept_as_one_record(learner, talk, kept):
 
 def test_a_ban_for_today_ends_tonight(learner):
     [ban] = said(learner, "Don't deploy today.")
-    assert ban["until"].startswith("1970-01-02T23:59")
+    assert ban["until"] == "1970-01-03T00:00:00+00:00"
     assert said(learner, "Don't deploy today.", "Hello.") == []

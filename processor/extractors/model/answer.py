@@ -43,7 +43,7 @@ class _Item(msgspec.Struct):
     confidence: Annotated[float, msgspec.Meta(ge=0, le=1)] = FIRM
     applies_when: dict[str, list[str]] = {}
     everywhere: bool = False
-    may_outdate: list[str] = []
+    may_outdate: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if not all(slug(getattr(self, name)) for name in _NEEDED[self.kind]):
