@@ -1,5 +1,6 @@
 """The command line's entry point: its commands, and one clear line for each way of failing."""
 
+import sqlite3
 import sys
 
 import typer
@@ -71,7 +72,7 @@ def main() -> None:
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]  # memories are in any language
     try:
         app(prog_name="memctl")
-    except (Failure, ProcessorError, aws.BotoCoreError, aws.ClientError, OSError) as error:
+    except (Failure, ProcessorError, aws.BotoCoreError, aws.ClientError, OSError, sqlite3.OperationalError) as error:
         for line in _explained(error).splitlines():
             tell(f"memctl: {line}", "red")
         sys.exit(error.status if isinstance(error, Failure) else 1)
@@ -86,10 +87,14 @@ def _explained(error: Exception) -> str:
         return f"nothing answers at {host}; {fix}"
     if isinstance(error, aws.ClientError):
         code, call = code_of(error), error.operation_name
+        if code in ("InsufficientStorage", "OtherSandbox"):  # the sandbox's own
+            return str(error.response["Error"]["Message"])
         if code.startswith(_BAD_CREDENTIALS):
             return f"AWS does not accept these credentials ({code}); sign in again"
         if is_denied(error):
             return f"access to {call} is denied; attach the stack's operatorPolicyArn, or for recall its agentPolicyArn"
         if "NotFound" in code or "NoSuch" in code or "NonExistent" in code:
             return f"{call} cannot find the stack's resource; check the account, and that the outputs are current"
+    if isinstance(error, sqlite3.OperationalError):
+        return f"{error}; if the disk is full, free some space and try again"
     return explain(error) if isinstance(error, ProcessorError) else str(error)

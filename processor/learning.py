@@ -55,7 +55,7 @@ class Learner:
         return observe([*for_good, *on_former_keys(found, conversation)], conversation)
 
     def be_told(self, posted: Posted, arrived: int, context: Conversation) -> list[Observation]:
-        """A statement is ordered by its sender's clock, and placed against an erasure by S3's."""
+        """A statement has the time of its sender's clock, and is placed against others and erasures by S3's too."""
         entry = self._redacted(posted.entry, context.metrics)
         at = entry.at if entry.at <= arrived + CLOCK_SKEW_MS else arrived
         text = entry.text if isinstance(entry, inbox.Remember) else RETRACTED
@@ -63,9 +63,9 @@ class Learner:
             role="USER", text=text, at=at, earliest=at if at < arrived - CLOCK_SKEW_MS else arrived, stamped=True
         )
         conversation = replace(context, session=entry.session, turns=[turn], told=True)
-        pin = isinstance(entry, inbox.Remember) and entry.pin
+        pin, imported = (entry.pin, entry.imported) if isinstance(entry, inbox.Remember) else (False, False)
         return [
-            msgspec.structs.replace(seen, origin=posted.sender, pinned=pin and not seen.ends)
+            msgspec.structs.replace(seen, origin=posted.sender, pinned=pin and not seen.ends, imported=imported)
             for seen in observe(stated(entry, conversation, self.extractor, self.profile), conversation)
         ]
 

@@ -36,5 +36,5 @@ def load_job(
     if isinstance(posted.entry, inbox.Conversation):
         job.source = window = window_of(posted.entry, job.actor, job.id, notice.at)
         job.rereading = Rereading.of(window, learner.hear(window, Counter())) if posted.entry.relearn else None
-    job.wants_receipt = isinstance(posted.entry, inbox.Remember) and posted.entry.receipt
+    job.wants_receipt = isinstance(posted.entry, inbox.Remember | inbox.Retract) and posted.entry.receipt
     return job

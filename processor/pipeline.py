@@ -114,7 +114,7 @@ class Pipeline:
 
     def _held(self, found: list[Observation]) -> list[Observation]:
         hold = self.settings.require_approval
-        return [msgspec.structs.replace(seen, held=hold and seen.origin != "operator") for seen in found]
+        return [msgspec.structs.replace(seen, held=seen.held or (hold and seen.origin != "operator")) for seen in found]
 
     def _admit(self, found: list[Observation], actor: str, head: Head, metrics: Counter[str]) -> list[Observation]:
         """Nothing that is forgotten may be stored even for a while, since a job can stay unfinished for days."""

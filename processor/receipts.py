@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from agentcore_memory.schemas import scopes
+from agentcore_memory.schemas.namespaces import EDGES, PROCESSOR
 from agentcore_memory.schemas.receipts import Kept, Outcome
 from agentcore_memory.schemas.records import key_of, mark_of
 from processor.language.sentences import stems
@@ -25,6 +26,8 @@ def outcome(told: Sequence[Observation], copy: WorkingCopy, others: Sequence[dic
         stated = [seen for seen in own if not seen.ends]
         stored = [answer for answer in truth.answers if not set(stated).isdisjoint(answer.evidence)]
         result.stored += map(_kept, stored)
+        for strategy in {EDGES if answer.latest.edge else PROCESSOR for answer in truth.answers}:
+            result.records.setdefault(strategy, []).extend(sorted(copy.topics[id_].records))
         result.replaced += (_kept(old) for old in before if not _places([old]) <= _places(truth.answers))
         for seen in own:
             if (fate := truth.fates.get(seen)) in ("conflict", "waiting") and not result.held:

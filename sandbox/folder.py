@@ -10,6 +10,7 @@ from typing import Any
 
 import msgspec
 
+from agentcore_memory.schemas.outputs import folder_id
 from sandbox.deployment import Deployment
 from sandbox.store import Store
 
@@ -26,6 +27,8 @@ class Label(msgspec.Struct, rename="camel"):
     format: int
     memory_id: str = ""
     port: int = 0
+    folder_id: str = ""
+    """Of the folder that had that port. In a copy, it is the original's."""
     project: str = ""
     """The Pulumi project that last ran on it; empty for the stock one."""
     stack: str = "dev"
@@ -40,6 +43,7 @@ class DataFolder:
     def __init__(self, path: Path) -> None:
         """Makes it, if it is missing or empty."""
         self.path = path.expanduser().resolve()
+        self.id = folder_id(self.path)
         self.outputs, self.graph, self.log = (self.path / name for name in ("outputs.json", "graph.db", "sandbox.log"))
         self._label, self.pulumi = self.path / "sandbox.json", self.path / "pulumi"
         self.deployment, self.code = self.pulumi / "deployment.json", self.pulumi / "code"
@@ -96,7 +100,7 @@ class DataFolder:
             raise FolderError(f"cannot open {file} ({error}); restore it from a backup") from None
 
     def announce(self, outputs: Mapping[str, Any]) -> None:
-        self.relabel(port=int(outputs["endpoint"].rpartition(":")[2]))
+        self.relabel(port=int(outputs["endpoint"].rpartition(":")[2]), folder_id=self.id)
         replace_file(self.outputs, json.dumps(outputs).encode())
 
     @contextlib.contextmanager

@@ -1,12 +1,12 @@
 """The sandbox's one loopback endpoint. It tells services apart by the scope of a request's signature."""
 
 import contextlib
-import functools
 import io
 import logging
 import os
 import re
 import socket
+import sqlite3
 import threading
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -15,9 +15,10 @@ from botocore.awsrequest import AWSPreparedRequest, AWSResponse
 from werkzeug import Request, Response
 from werkzeug.serving import ThreadedWSGIServer
 
+from agentcore_memory.schemas.outputs import FOLDER_HEADER
 from sandbox.faults import Faults
 from sandbox.protocol import ServiceError, invalid
-from sandbox.store import Store
+from sandbox.store import Store, disk_trouble
 
 CONTROL_PATH = "/_sandbox/"
 FUNCTION_KEY = "function"
@@ -40,14 +41,14 @@ class _Body(io.BytesIO):
 
 
 class Gateway:
-    def __init__(self, faults: Faults, control: Handler, store: Store) -> None:
+    def __init__(self, faults: Faults, control: Handler, store: Store, folder_id: str | None = None) -> None:
         self.services: dict[str, Handler] = {}
         """By signing name."""
         self.relayed: dict[str, Handler] = {}
         """Services that cost real money and time: only for clients in this process, and outside the lock."""
         self.lock = store
         """One request at a time, each saved before it is answered."""
-        self._faults, self._control = faults, control
+        self._faults, self._control, self._folder_id = faults, control, folder_id
 
     @contextlib.contextmanager
     def listening(self, port: int) -> Iterator[str]:
@@ -80,18 +81,33 @@ class Gateway:
     def _respond(self, request: Request, *, inside: bool = False) -> Response:
         scope = re.search(r"Credential=([^/]*)/[^/]*/[^/]*/([^/]*)/", request.headers.get("Authorization", ""))
         request.get_data()  # before the lock, which a slow sender would hold
+        key, service = scope.groups() if scope else ("", "")
+        try:
+            return self._route(request, key, service, inside=inside)
+        except ServiceError as error:
+            return error.response(as_xml=service == "s3")
+        except (sqlite3.OperationalError, OSError) as error:
+            if not (trouble := disk_trouble(error)):
+                raise
+            return ServiceError(507, "InsufficientStorage", trouble).response(as_xml=service == "s3")
+
+    def _route(self, request: Request, key: str, service: str, *, inside: bool) -> Response:
         if "Origin" in request.headers or "Sec-Fetch-Site" in request.headers or not _HERE.fullmatch(request.host):
-            return ServiceError(
-                403, "AccessDeniedException", "the sandbox answers at 127.0.0.1, and not web pages"
-            ).response()
+            raise ServiceError(403, "AccessDeniedException", "the sandbox answers at 127.0.0.1, and not web pages")
+        if request.headers.get(FOLDER_HEADER, self._folder_id) != self._folder_id:
+            fix = "name the folder with --data, or start its own sandbox and read its outputs again"
+            raise ServiceError(409, "OtherSandbox", f"the sandbox at {self._endpoint} is not that folder's; {fix}")
         if request.path.startswith(CONTROL_PATH):
-            return _answer(self._control, request)
-        if scope and inside and scope[2] in self.relayed:
-            return _answer(self.relayed[scope[2]], request)
+            return self._control(request)
+        if inside and service in self.relayed:
+            return self.relayed[service](request)
         with self.lock:
-            if not scope or scope[2] not in self.services:
-                return invalid(f"the sandbox serves signed requests for {', '.join(self.services)}").response()
-            return _answer(functools.partial(self._serve, key=scope[1], service=scope[2]), request)
+            if service not in self.services:
+                raise invalid(f"the sandbox serves signed requests for {', '.join(self.services)}")
+            try:
+                return self._serve(request, key, service)
+            except ServiceError as error:  # within the transaction, since a call whose reply is lost was made
+                return error.response(as_xml=service == "s3")
 
     def _serve(self, request: Request, key: str, service: str) -> Response:
         on_records = service == "bedrock-agentcore" and bool(re.search("/memoryRecord|/retrieve$", request.path))
@@ -104,10 +120,3 @@ class Gateway:
         if exposed and self._faults.strikes("lost-reply"):
             raise ServiceError(504, "GatewayTimeout", "The call was made, and its reply lost")
         return response
-
-
-def _answer(handler: Handler, request: Request) -> Response:
-    try:
-        return handler(request)
-    except ServiceError as error:
-        return error.response()

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import sqlite3
 import threading
 import time
 import weakref
@@ -15,6 +16,8 @@ from botocore.config import Config
 from moto.core.base_backend import BackendDict
 from werkzeug import Request, Response
 
+from processor.ledger import Table
+from processor.ledger.actors import Actors
 from sandbox.agentcore import SERVICE, AgentCore
 from sandbox.agentcore.ranking import Embedder, by_embeddings, by_words
 from sandbox.agentcore.triggers import Job
@@ -37,7 +40,7 @@ from sandbox.services.notifications import Notifications
 from sandbox.services.s3 import S3
 from sandbox.services.secrets import Secrets
 from sandbox.services.sqs import Queues
-from sandbox.store import Store
+from sandbox.store import Store, disk_trouble
 
 LONGEST_STEP_SECONDS = 600
 LONGEST_ADVANCE_SECONDS = 365 * 86_400
@@ -91,19 +94,21 @@ class Sandbox:
             close_store = weakref.finalize(self, self._store.close)  # a test may read the records after its `with`
             if folder:
                 cleanup.callback(close_store)
-            self.gateway = Gateway(self.faults, self._control, self._store)
+            self.gateway = Gateway(self.faults, self._control, self._store, folder.id if folder else None)
             if self._real_model:
                 self.gateway.relayed["bedrock"] = cleanup.enter_context(relay(self.region))
+            crashed = not self._store.notes.get("stopped")
             self._shift = cleanup.enter_context(movable_clock(self._store, running=self._real_time))
             cleanup.callback(BackendDict.reset)
             with self._store:  # an agent that is already calling waits until all is built
                 self.endpoint = self._listen(cleanup)
                 self.outputs = self.deployment.outputs | {"endpoint": self.endpoint}
+                self.outputs |= {"folderId": folder.id} if folder else {}
                 self.variables = sandbox_variables(self.endpoint, self.region)
                 self._start_services()
                 self._start_functions(cleanup)
             if folder:
-                self._resume(folder)
+                self._resume(folder, crashed=crashed)
             self._cleanup = cleanup.pop_all()
         return self
 
@@ -146,18 +151,35 @@ class Sandbox:
 
     def serve(self, until: Callable[[], bool]) -> None:
         """Does the work as it falls due. It stops between two batches, however many are waiting."""
-        scrubbed, stopping = time.monotonic(), False
+        scrubbed, stopping, trouble = time.monotonic(), False, None
         while not stopping:
             stopping = until()
-            with self._working:
-                self._tick()
-                if self._work():
-                    continue
-                self._store.expire()
-            if time.monotonic() > scrubbed + SCRUB_SECONDS:
-                self._store.scrub()
-                scrubbed = time.monotonic()
+            try:
+                with self._working:
+                    self._tick()
+                    if self._work():
+                        continue
+                    self._store.expire()
+                if time.monotonic() > scrubbed + SCRUB_SECONDS:
+                    self._store.scrub()
+                    scrubbed, trouble = time.monotonic(), None
+            except (sqlite3.OperationalError, OSError) as error:  # reading still works, and the work waits for room
+                if not (cause := disk_trouble(error)):
+                    raise
+                if cause != trouble:
+                    with contextlib.suppress(OSError):  # the log may be on that disk
+                        self.on_log(trouble := cause)
             time.sleep(REST_SECONDS)
+
+    def scrub(self) -> None:
+        """Leaves no byte of what was erased in the folder's files."""
+        self.advance()
+        with self._working:
+            with self._store:
+                self.agentcore.records.drop_old_versions()
+                for graph in self._graphs:
+                    graph.scrub()
+            self._store.scrub(thoroughly=True)
 
     def settle(self) -> None:
         """Moves the clock until every session has gone idle and every queue is empty."""
@@ -220,13 +242,15 @@ class Sandbox:
         return worked
 
     def _listen(self, cleanup: contextlib.ExitStack) -> str:
-        """A folder's last port is tried first, so that its clients' outputs stay true."""
-        if self.folder and not self._port:
+        """A folder's last port is tried first, so that its clients' outputs stay true. A copy leaves it alone."""
+        if self.folder and not self._port and self.folder.read().folder_id in ("", self.folder.id):
             with contextlib.suppress(PortTaken):
                 return cleanup.enter_context(self.gateway.listening(self.folder.read().port))
         return cleanup.enter_context(self.gateway.listening(self._port))
 
-    def _resume(self, folder: DataFolder) -> None:
+    def _resume(self, folder: DataFolder, *, crashed: bool) -> None:
+        if crashed:  # and its functions with it, so nobody is left to give their leases back
+            Actors(Table(self.client("dynamodb"), self.outputs["tableName"], time.time)).release_all()
         for poller in self.pollers:
             self._queues.release(poller.queue.state["name"])
         self._tick()
@@ -267,7 +291,7 @@ class Sandbox:
             self.gateway.shortcut,
             0 if self._real_time else CALL_SECONDS,
         )
-        self.pollers = []
+        self.pollers, self._graphs = [], []
         functions = {r.state["arn"]: Function(r, host, cleanup) for r in self.deployment.all("lambda/Function")}
         rules = {rule.state["name"]: rule for rule in self.deployment.all("cloudwatch/EventRule")}
         self._schedules = [
@@ -284,16 +308,20 @@ class Sandbox:
 
                 graph = Neptune(graph_id, self.folder.graph if self.folder else None)
                 self.graph = cleanup.enter_context(contextlib.closing(graph))
+                self._graphs.append(graph)
                 self.gateway.services["neptune-graph"] = Api("neptune-graph", self.graph)
 
     def _control(self, request: Request) -> Response:
-        """GET tells the time. POST with {"seconds": n} advances, and with {} settles."""
+        """GET tells the time. POST with {"seconds": n} advances, with {} settles, and with {"scrub": true} scrubs."""
         if request.method == "POST":
             body = request.get_json(silent=True)
             seconds = body.get("seconds") if isinstance(body, dict) else -1
             if not (seconds is None or (isinstance(seconds, int | float) and 0 <= seconds <= LONGEST_ADVANCE_SECONDS)):
                 raise invalid(f'send JSON: {{}} or {{"seconds": 0 to {LONGEST_ADVANCE_SECONDS}}}')
-            self.settle() if seconds is None else self.advance(seconds)
+            if body == {"scrub": True}:
+                self.scrub()
+            else:
+                self.settle() if seconds is None else self.advance(seconds)
         return Response(json.dumps({"now": time.time()}), mimetype="application/json")
 
 

@@ -1,6 +1,7 @@
 """Serves a REST-JSON API whose routes and validation are read from botocore's model of it."""
 
 import functools
+import html
 import json
 import re
 from collections.abc import Callable, Iterator
@@ -33,7 +34,10 @@ class ServiceError(Exception):
         super().__init__(message)
         self.status, self.code = status, code
 
-    def response(self) -> Response:
+    def response(self, *, as_xml: bool = False) -> Response:
+        if as_xml:
+            error = f"<Error><Code>{self.code}</Code><Message>{html.escape(str(self))}</Message></Error>"
+            return Response(error, self.status, mimetype="application/xml")
         body = json.dumps({"__type": self.code, "message": str(self)})
         return Response(body, self.status, {"x-amzn-ErrorType": self.code}, mimetype="application/json")
 

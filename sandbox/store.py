@@ -1,5 +1,6 @@
 """Everything that the sandbox holds, in one SQLite database: so it outlasts a crash, and takes no room in memory."""
 
+import errno
 import json
 import sqlite3
 import threading
@@ -10,6 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 Rank: TypeAlias = str | float | bytes
 DAY = 86_400
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 _SCHEMA = """
 PRAGMA locking_mode = EXCLUSIVE;
@@ -62,8 +64,10 @@ class Store:
     def expire(self) -> None:
         self.run("DELETE FROM entries WHERE expires <= ?", time.time())
 
-    def scrub(self) -> None:
-        """The write-ahead log still holds the bytes of what was deleted."""
+    def scrub(self, *, thoroughly: bool = False) -> None:
+        """The write-ahead log still holds the bytes of what was deleted, and so may pages that rows were moved from."""
+        if thoroughly:
+            self.run("VACUUM")
         self.run("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
@@ -134,3 +138,11 @@ class Shelf:
 def last_with(prefix: str) -> str:
     """An upper bound for the texts that begin so."""
     return prefix + "\U0010ffff"
+
+
+def disk_trouble(error: Exception) -> str | None:
+    """In words, if that is what it is."""
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR) or getattr(error, "errno", 0) in _NO_ROOM:
+        return "the sandbox's disk is full, or cannot be written; free some space, and try again. Nothing kept is lost"
+    return None

@@ -2,9 +2,11 @@
 
 import contextlib
 import random
+import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any, NamedTuple
 from unittest import mock
 
@@ -66,7 +68,11 @@ def simulate(
     deployment: Deployment, seed: int, *, steering: bool = True, prepare: Callable[[Sandbox], None] = lambda _: None
 ) -> tuple[Verdict, Counter[str]]:
     """Returns the verdict, and how often each fault struck and each thing was done."""
-    with _repeatable(seed), Sandbox(deployment, Faults.parse("all", seed)) as sandbox:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        _repeatable(seed),
+        Sandbox(deployment, Faults.parse("all", seed), data=Path(folder) if seed % 2 else None) as sandbox,
+    ):
         prepare(sandbox)
         script = Script(seed, sandbox, steering=steering)
         script.play(sessions=4)

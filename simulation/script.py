@@ -16,7 +16,7 @@ from processor.truth.observations import topic_id
 from sandbox import functions
 from sandbox.functions import Call
 from sandbox.local import Sandbox
-from simulation import stores
+from simulation import meddling, stores
 from simulation.model import Model, Statement
 from simulation.operator import Killed, Operator
 
@@ -55,7 +55,8 @@ class Script:
                     self._forget(actor)
             for _ in range(self._random.randint(0, 3) if self._steering else 0):
                 sandbox.skip(PAUSE_SECONDS)
-                self._random.choices([self._tell, self._review, self._forget], [6, 3, 1])[0](actor)
+                acts = [self._tell, self._review, self._forget, self._meddle, self._tell_and_erase]
+                self._random.choices(acts, [6, 3, 1, 2, 1])[0](actor)
             sandbox.skip(PAUSE_SECONDS)
             if chance() < 0.4:
                 sandbox.advance()
@@ -64,7 +65,8 @@ class Script:
             sandbox.advance(3600)
             sandbox.settle()
         if self._erased:
-            self._search(stores.learned(sandbox), stores.raw(sandbox))
+            self._search(stores.learned(sandbox), stores.raw(sandbox) + stores.files(sandbox))
+            self.acts["folders_searched"] += bool(sandbox.folder)
 
     def _sentence(self, actor: str) -> str:
         kinds = {"scoped": 10, "general": 1, "everywhere": 1, "link": 4, "unlink": 3, "new name": 2 * self._steering}
@@ -104,13 +106,15 @@ class Script:
         )
         operator, now = chance() < 0.6 if operator is None else operator, time.time()
         statement = Statement(self._random.choice(CHOICES[key]), operator, pin=operator and chance() < 0.7)
-        at, scope = int(now * 1000), {"languages": [language]}
+        skew = self._random.choice([0, meddling.SKEW_MS, -meddling.SKEW_MS * operator])  # behind, an agent backdates
+        at, scope = int(now * 1000) + skew, {"languages": [language]}
+        self.acts["skewed_clocks"] += bool(skew)
         entry: inbox.Entry
         if chance() < 0.15:
             statement, entry = Statement(None, operator), inbox.Retract(key=key, scope=scope, at=at)
         else:
             if chance() < 0.3:
-                statement.value, statement.until = f"{next(self._serial)} spaces", now + self._random.uniform(60, 9000)
+                statement.value, statement.until = f"{next(self._serial)} spaces", now + self._random.uniform(300, 9000)
             until = int(statement.until * 1000) if statement.until < float("inf") else None
             entry = inbox.Remember(
                 text=statement.value or "", key=key, scope=scope, at=at, pin=statement.pin, until=until
@@ -119,6 +123,18 @@ class Script:
         self.model.statements[actor, key, language].append(statement)
         self._operator.send(inbox.Address("operator" if operator else "agent", actor), entry)
         self.acts["statements"] += 1
+
+    def _meddle(self, actor: str) -> None:
+        key = f"rule.{next(self._serial)}"
+        kind, pin = meddling.around_a_pin(self._random, self._sandbox, self._operator, actor, key)
+        self.model.statements[actor, key, ""].append(pin)
+        self.acts[f"{kind}_pins"] += 1
+
+    def _tell_and_erase(self, actor: str) -> None:
+        word = f"told{next(self._serial)}x"
+        self._erased[word] = True
+        self.traces |= {word} if meddling.recalls_what_was_erased(self._sandbox, self._operator, actor, word) else set()
+        self.acts["erased_notes"] += 1
 
     def _review(self, actor: str) -> None:
         """What the product lists must be what the model holds against a pin. Then one item is acted on."""

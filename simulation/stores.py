@@ -19,7 +19,14 @@ def ledger(sandbox: Sandbox) -> str:
 def learned(sandbox: Sandbox) -> str:
     """All but the raw conversation, which forgetting one key leaves to expire."""
     return "\n".join(
-        [ledger(sandbox), str(sandbox.records()), *sandbox.logs, *_queued(sandbox), *_objects(sandbox, "inbox/")]
+        [
+            ledger(sandbox),
+            str(sandbox.records()),
+            *sandbox.logs,
+            *_queued(sandbox),
+            *_objects(sandbox, "inbox/"),
+            *_objects(sandbox, "receipts/"),
+        ]
     )
 
 
@@ -35,6 +42,14 @@ def raw(sandbox: Sandbox) -> str:
         for session in agentcore.list_sessions(**memory, **actor)["sessionSummaries"]
     )
     return "\n".join([*map(str, events), *_objects(sandbox, "")])
+
+
+def files(sandbox: Sandbox) -> str:
+    """The bytes of its data folder, after what `forget` does last."""
+    if not sandbox.folder:
+        return ""
+    sandbox.scrub()
+    return "".join(file.read_bytes().decode("latin-1") for file in sandbox.folder.path.glob("*.db*"))
 
 
 def _inflated(body: bytes) -> str:

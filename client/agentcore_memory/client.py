@@ -10,11 +10,12 @@ from dataclasses import replace
 from typing import Any, TypeAlias
 
 from agentcore_memory.errors import BadInput
+from agentcore_memory.outbox import Outbox
 from agentcore_memory.reading.applicability import Context, Dimensions
 from agentcore_memory.reading.block import DEFAULT_TOKENS
 from agentcore_memory.reading.view import View
 from agentcore_memory.schemas.namespaces import SESSION_ID
-from agentcore_memory.session import Session, source_names
+from agentcore_memory.session import RECALL_SECONDS, Session, source_names
 from agentcore_memory.stack import Stack
 
 StackLike: TypeAlias = Stack | Mapping[str, Any] | str | os.PathLike[str]
@@ -33,7 +34,7 @@ class Client:
         if not isinstance(stack, Stack):
             stack = Stack(stack) if isinstance(stack, Mapping) else Stack.from_file(stack)
         self.stack = stack
-        self._dimensions = Dimensions(stack.outputs)
+        self._dimensions, self._outbox = Dimensions(stack.outputs), Outbox()
         self._views: OrderedDict[tuple[str, str], View] = OrderedDict()
         self._max_sessions, self._last_stamp, self._lock = max_sessions, 0, threading.Lock()
 
@@ -76,13 +77,13 @@ class Client:
             dimensions=self._dimensions,
             _view=view,
             _stamp=self._stamp,
+            _outbox=self._outbox,
         )
 
-    def _stamp(self) -> int:
+    def _stamp(self, now: float) -> int:
         """The latest statement wins, so no two may tie."""
-        now = round(self.stack.now() * 1000)
         with self._lock:
-            self._last_stamp = max(now, self._last_stamp + 1)
+            self._last_stamp = max(round(now * 1000), self._last_stamp + 1)
             return self._last_stamp
 
 
@@ -97,12 +98,13 @@ def recall(
     session: str | None = None,
     sources: Sequence[str] | None = None,
     partial: bool = False,
+    timeout: float = RECALL_SECONDS,
 ) -> str:
     """`Session.recall`, read afresh each time. A dimension that the profile does not know is only a warning here."""
     chat = Client(stack).session(actor, session, groups=groups, sources=sources, searches=1 + len(groups))
     for problem in chat.dimensions.problems(context or {}):
         warnings.warn(problem, stacklevel=2)
-    return replace(chat, context=context or {}).recall(query, max_tokens=max_tokens, partial=partial)
+    return replace(chat, context=context or {}).recall(query, max_tokens=max_tokens, partial=partial, timeout=timeout)
 
 
 def _listed(names: Sequence[str]) -> list[str]:

@@ -3,15 +3,16 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from botocore.exceptions import BotoCoreError, ClientError
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
 from langgraph.config import get_config
 from langgraph.graph import MessagesState
 
 from agentcore_memory.client import Client
-from agentcore_memory.errors import BadInput
+from agentcore_memory.errors import BadInput, Failure
 from agentcore_memory.reading.block import DEFAULT_TOKENS
-from agentcore_memory.schemas.inbox import MAX_MESSAGE_CHARACTERS
+from agentcore_memory.schemas.events import MAX_TURN_CHARACTERS
 from agentcore_memory.session import Session
 from agentcore_memory.tools import Tool, tools
 
@@ -20,7 +21,7 @@ class GraphMemory:
     """One serves a graph's every run, whose `configurable` has `actor_id` and `thread_id`, as for AWS's checkpointer.
 
     It may also have `groups` and `context`. `options` are for `Client.session`. With `flush`, each turn is learned
-    from at once.
+    from at once. Without `partial`, an outage of the memory fails the run.
     """
 
     def __init__(
@@ -65,9 +66,9 @@ class GraphMemory:
         messages, chat = state["messages"], self.session
         if (place := _last_request(messages)) is not None:
             reply = next((m.text for m in reversed(messages[place:]) if isinstance(m, AIMessage)), "")
-            chat.add(messages[place].text[:MAX_MESSAGE_CHARACTERS], reply[:MAX_MESSAGE_CHARACTERS])
+            chat.add(messages[place].text[:MAX_TURN_CHARACTERS], reply[:MAX_TURN_CHARACTERS], keep_trying=self._partial)
             if self._flush:
-                chat.flush()
+                chat.flush(keep_trying=self._partial)
         return {}
 
     def _tool(self, tool: Tool) -> BaseTool:
@@ -75,7 +76,7 @@ class GraphMemory:
             chat = self.session
             try:
                 return tool.call(chat, arguments)
-            except BadInput as error:
+            except (Failure, BotoCoreError, ClientError) as error:
                 raise ToolException(str(error)) from None
 
         return StructuredTool(
@@ -84,4 +85,6 @@ class GraphMemory:
 
 
 def _last_request(messages: Sequence[BaseMessage]) -> int | None:
-    return next((n for n in reversed(range(len(messages))) if isinstance(messages[n], HumanMessage)), None)
+    """LangChain marks a message that it writes in the user's role, such as a summary, with `lc_source`."""
+    human = ((n, message) for n, message in enumerate(messages) if isinstance(message, HumanMessage))
+    return max((n for n, message in human if "lc_source" not in message.additional_kwargs), default=None)

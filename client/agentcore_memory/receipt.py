@@ -2,13 +2,9 @@
 
 from collections.abc import Iterator
 
-import msgspec
-from botocore.exceptions import ClientError
-
-from agentcore_memory.errors import Failure, code_of, is_denied
+from agentcore_memory.errors import Failure
 from agentcore_memory.reading.block import quoted
 from agentcore_memory.reading.wording import scope_words
-from agentcore_memory.schemas import receipts
 from agentcore_memory.schemas.receipts import Kept, Outcome
 from agentcore_memory.stack import Stack
 
@@ -39,19 +35,12 @@ class Receipt:
         if self._outcome is None:
             if self._stack.still_pending([self._key], seconds):
                 raise Failure(f"it was sent, but is not processed after {seconds:g} seconds; see `memctl status`")
-            self._outcome = self._read()
-        return self._outcome
-
-    def _read(self) -> Outcome:
-        where = {"Bucket": self._stack.outputs.bucket_name, "Key": receipts.key_for(self._key)}
-        try:
-            return msgspec.json.decode(self._stack.client("s3").get_object(**where)["Body"].read(), type=Outcome)
-        except ClientError as error:
-            if is_denied(error) or code_of(error) == "NoSuchKey":
+            if (outcome := self._stack.receipt(self._key)) is None:
                 raise Failure(
                     "it was processed, but its receipt is erased or over a day old, or this role lacks READ_RECORDS"
-                ) from None
-            raise
+                )
+            self._outcome = outcome
+        return self._outcome
 
 
 def in_words(outcome: Outcome) -> Iterator[str]:

@@ -8,6 +8,7 @@ import re
 import subprocess
 import threading
 import time
+import urllib.error
 import urllib.request
 from collections.abc import Mapping
 from pathlib import Path
@@ -16,10 +17,11 @@ from typing import Any, Self
 import boto3
 import msgspec
 from botocore.config import Config
+from botocore.exceptions import ClientError
 
-from agentcore_memory.errors import BadInput, Failure
-from agentcore_memory.schemas import inbox
-from agentcore_memory.schemas.outputs import Outputs
+from agentcore_memory.errors import BadInput, Failure, Unreachable, code_of, is_denied
+from agentcore_memory.schemas import inbox, receipts
+from agentcore_memory.schemas.outputs import FOLDER_HEADER, Outputs, folder_id
 from agentcore_memory.store import RecordReader
 
 _PATIENT = Config(connect_timeout=5, retries={"mode": "standard", "total_max_attempts": 6})
@@ -43,18 +45,22 @@ class Stack:
         self._session = session
         self._clients: dict[tuple[str, Config], Any] = {}
         self._lock = threading.Lock()
+        self._config, self._ahead = _PATIENT, [0.0]
 
     @classmethod
     def from_file(cls, path: str | os.PathLike[str]) -> Self:
         """A file that `pulumi stack output --json` or `memctl sandbox --json` wrote."""
         try:
-            return cls(json.loads(Path(path).read_bytes()))
+            outputs, folder = json.loads(Path(path).read_bytes()), Path(path).resolve().parent
         except OSError as error:
             raise BadInput(f"cannot read {path}: {error.strerror}") from None
         except (ValueError, RecursionError):
             raise BadInput(
                 f"{path} is not JSON; write it with `pulumi stack output --json` or `memctl sandbox --json`"
             ) from None
+        if isinstance(outputs, dict) and Path(path).name == "outputs.json" and (folder / "sandbox.json").exists():
+            outputs["folderId"] = folder_id(folder)  # in a copy of a data folder, the file still names the original
+        return cls(outputs)
 
     @classmethod
     def from_pulumi(cls, name: str | None = None) -> Self:
@@ -69,8 +75,9 @@ class Stack:
             raise BadInput(f"Pulumi has no outputs for that stack ({complaint}); see `pulumi stack ls`")
         return cls(json.loads(done.stdout))
 
-    def client(self, service: str, config: Config = _PATIENT) -> Any:
+    def client(self, service: str, config: Config | None = None) -> Any:
         """A sandbox gets dummy credentials, and the user's own are never looked up for it."""
+        config = config or self._config
         with self._lock:
             if (service, config) not in self._clients:
                 options: dict[str, Any] = {"region_name": self.outputs.region, "config": config}
@@ -79,6 +86,9 @@ class Stack:
                     options |= {"endpoint_url": endpoint, "config": config.merge(_SANDBOX)}
                 self._session = self._session or boto3.Session()
                 self._clients[service, config] = self._session.client(service, **options)  # type: ignore[call-overload]
+                hooks = self._clients[service, config].meta.events
+                hooks.register("before-parse", _refuse_a_page)
+                hooks.register("before-sign", lambda request, **_: self._name_the_folder(request.headers))
             return self._clients[service, config]
 
     @functools.cached_property
@@ -87,26 +97,43 @@ class Stack:
 
     @functools.cached_property
     def hasty(self) -> Self:
-        """The same stack, for a reader who would rather go without records than wait for them."""
+        """The same stack, for a caller who would rather go without it than wait for it."""
         twin = copy.copy(self)
-        twin.records = RecordReader(self.client("bedrock-agentcore", _HASTY), self.outputs.memory_id)
+        twin._config = _HASTY
+        twin.records = RecordReader(twin.client("bedrock-agentcore"), self.outputs.memory_id)
         return twin
 
     def send(self, to: inbox.Address, entry: inbox.Entry) -> str:
         """Puts an entry in the inbox, and returns its key. The processor deletes it when it is done."""
         if self.outputs.format < 2:
             raise Failure("this stack has no inbox yet; run `pulumi up` with this release, and read its outputs again")
-        if isinstance(entry, inbox.Remember) and not self.outputs.receipts:
-            if entry.replaces:
-                raise Failure("this stack does not know `replaces` yet; run `pulumi up` with this release, or retract")
-            entry = msgspec.structs.replace(entry, receipt=False)
-        key, body = inbox.encode(to, entry)
+        key, body = inbox.encode(to, self.as_understood(entry))
         self.client("s3").put_object(Bucket=self.outputs.bucket_name, Key=key, Body=body)
         return key
+
+    def as_understood(self, entry: inbox.Entry) -> inbox.Entry:
+        """Without the fields that the processor of an earlier release would refuse."""
+        if self.outputs.receipts or not isinstance(entry, inbox.Remember | inbox.Retract):
+            return entry
+        if isinstance(entry, inbox.Retract):
+            return msgspec.structs.replace(entry, receipt=False)
+        if entry.replaces:
+            raise Failure("this stack does not know `replaces` yet; run `pulumi up` with this release, or retract")
+        return msgspec.structs.replace(entry, receipt=False, imported=False)
 
     def is_pending(self, key: str) -> bool:
         """A listing, since IAM can bind that to a prefix and S3 tells "not found" only to those who may list."""
         return bool(self.client("s3").list_objects_v2(Bucket=self.outputs.bucket_name, Prefix=key)["KeyCount"])
+
+    def receipt(self, key: str) -> receipts.Outcome | None:
+        """Of an entry that is done. To a role that may not list receipts, S3 denies one that is missing."""
+        try:
+            found = self.client("s3").get_object(Bucket=self.outputs.bucket_name, Key=receipts.key_for(key))
+        except ClientError as error:
+            if is_denied(error) or code_of(error) == "NoSuchKey":
+                return None
+            raise
+        return msgspec.json.decode(found["Body"].read(), type=receipts.Outcome)
 
     def still_pending(self, keys: list[str], seconds: float) -> list[str]:
         """Waits up to `seconds` for the processor to finish these entries, and returns those that it has not."""
@@ -116,7 +143,13 @@ class Stack:
         return keys
 
     def now(self) -> float:
-        return self._clock() if self.outputs.endpoint else time.time()
+        if self.outputs.endpoint:
+            try:
+                return self._clock()
+            except Unreachable:
+                if self._config is not _HASTY:
+                    raise
+        return time.time() + self._ahead[0]
 
     def wait(self, seconds: float) -> None:
         """A sandbox's clock is moved instead."""
@@ -129,18 +162,32 @@ class Stack:
         """Moves a sandbox's clock until all that was said has been processed."""
         self._clock({})
 
+    def _name_the_folder(self, headers: Any) -> None:
+        """Any sandbox can come to have a port, and a copy of a folder has the Memory's id too."""
+        if self.outputs.folder_id and FOLDER_HEADER not in headers:
+            headers[FOLDER_HEADER] = self.outputs.folder_id
+
     def _clock(self, change: dict[str, float] | None = None) -> float:
-        request = urllib.request.Request(
-            f"{self.outputs.endpoint}/_sandbox/",
-            data=None if change is None else json.dumps(change).encode(),
-            headers={"Content-Type": "application/json"},
-        )
+        self._name_the_folder(headers := {"Content-Type": "application/json"})
+        body = None if change is None else json.dumps(change).encode()
+        request = urllib.request.Request(f"{self.outputs.endpoint}/_sandbox/", body, headers)
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         try:
-            with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=600) as reply:
-                return float(json.load(reply)["now"])
-        except OSError:
+            with opener.open(request, timeout=1 if self._config is _HASTY and not body else 600) as reply:
+                now = float(json.load(reply)["now"])
+        except (OSError, ValueError, LookupError, TypeError) as error:
+            if isinstance(error, urllib.error.HTTPError) and "x-amzn-ErrorType" in error.headers:
+                raise (Unreachable if error.code >= 500 else Failure)(json.load(error)["message"]) from None
             fix = "start one with `memctl sandbox`, and with its --data if it had a folder"
-            raise Failure(f"no sandbox answers at {self.outputs.endpoint}; {fix}") from None
+            raise Unreachable(f"no sandbox answers at {self.outputs.endpoint}; {fix}") from None
+        self._ahead[0] = now - time.time()
+        return now
+
+
+def _refuse_a_page(operation_model: Any, response_dict: dict[str, Any], **_: Any) -> None:
+    """botocore would read it as a reply with no fields."""
+    if response_dict["status_code"] < 500 and "text/html" in response_dict["headers"].get("content-type", ""):
+        raise Unreachable(f"{operation_model.name} was answered with a web page; check the endpoint, and any proxy")
 
 
 def _unnested(outputs: Any) -> Any:

@@ -1,6 +1,7 @@
 """Memory as tools for a model, the same in MCP, Strands and LangGraph. No tool takes an actor or a group."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import msgspec
@@ -16,6 +17,8 @@ from agentcore_memory.session import Session
 _Arguments = TypeVar("_Arguments", bound=msgspec.Struct)
 _Scope: TypeAlias = dict[str, str | list[str]] | None
 _VALUES_SHOWN = 12
+_BLANKS = ("", "null", "none", "nil", "undefined", "n/a")
+_ALL = ("*", "all", "any", "everywhere", "general", "global")
 RECEIPT_SECONDS = 20
 
 _RECALL = """\
@@ -128,10 +131,42 @@ def schema(**properties: str | dict[str, Any]) -> dict[str, Any]:
 
 
 def parsed(arguments: Mapping[str, Any], kind: type[_Arguments]) -> _Arguments:
+    required = kind.__struct_fields__[0]
     try:
-        return msgspec.convert(arguments, kind)
-    except msgspec.ValidationError as error:
+        meant = {name: _meant(name, given, optional=name != required) for name, given in arguments.items()}
+        return msgspec.convert(meant, kind)
+    except (msgspec.DecodeError, RecursionError) as error:
         raise BadInput(f"{error}; the arguments are {', '.join(kind.__struct_fields__)}") from None
+
+
+def _meant(name: str, given: Any, *, optional: bool) -> Any:
+    """Models write "null" for what they leave out, JSON inside a string, and a number for a text."""
+    if optional and _is_blank(given):
+        return None
+    if name in ("scope", "context", "replaces") and isinstance(given, str) and given.lstrip().startswith(("{", "[")):
+        return _meant(name, msgspec.json.decode(given), optional=True)
+    if name in ("scope", "context") and isinstance(given, dict):
+        values = {dimension: _texts(listed) for dimension, listed in given.items()}
+        return {dimension: texts for dimension, texts in values.items() if texts and not any(map(_is_all, texts))}
+    if name in ("scope", "context") and _is_all(given):
+        return None
+    return _texts(given) if name == "replaces" else _text(given)
+
+
+def _texts(given: Any) -> list[Any]:
+    return [_text(one) for one in (given if isinstance(given, list) else [given]) if not _is_blank(one)]
+
+
+def _text(given: Any) -> Any:
+    return msgspec.json.encode(given).decode() if isinstance(given, int | float) else given
+
+
+def _is_blank(given: Any) -> bool:
+    return given in (None, [], {}) or (isinstance(given, str) and given.strip().lower() in _BLANKS)
+
+
+def _is_all(given: Any) -> bool:
+    return isinstance(given, str) and given.strip().lower() in _ALL
 
 
 def _recall(chat: Session, arguments: Mapping[str, Any]) -> str:
@@ -140,8 +175,10 @@ def _recall(chat: Session, arguments: Mapping[str, Any]) -> str:
 
 
 def _remember(chat: Session, arguments: Mapping[str, Any]) -> str:
-    given = parsed(arguments, _Remember)
-    pinned = [note.text for note in chat.answers(given.key) if note.pinned and note.group] if given.key else []
+    given, chat = parsed(arguments, _Remember), replace(chat, stack=chat.stack.hasty)
+    pinned = (
+        [note.text for note in chat.answers(given.key, partial=True) if note.pinned and note.group] if given.key else []
+    )
     ended = given.replaces or ()
     receipt = chat.remember(
         given.text, key=given.key or None, scope=given.scope, until=given.until or None, replaces=ended
@@ -156,11 +193,11 @@ def _remember(chat: Session, arguments: Mapping[str, Any]) -> str:
 
 
 def _retract(chat: Session, arguments: Mapping[str, Any]) -> str:
-    given = parsed(arguments, _Retract)
-    before = chat.answers(given.key)
+    given, chat = parsed(arguments, _Retract), replace(chat, stack=chat.stack.hasty)
+    before = chat.answers(given.key, partial=True)
     chat.retract(given.key, scope=given.scope)  # whatever is seen, since records lag
     if not before:
         return "Sent, but no note has that key. Call recall, and give the key exactly as it shows."
-    after = chat.answers(given.key)
+    after = chat.answers(given.key, partial=True)
     outcome = "Nothing was ended: it is pinned, from a group, or for another scope." if after == before else "Ended."
     return outcome + "".join(f" Still held: {quoted(note.text)}." for note in after)

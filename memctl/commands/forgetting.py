@@ -20,7 +20,8 @@ from processor import admin
 def forget(
     actor: Actor,
     memory: Annotated[
-        list[str] | None, typer.Argument(help="A key, an edge or a record's id. Without one, the whole actor.")
+        list[str] | None,
+        typer.Argument(help="A key, an edge, a record's id or some words. Without one, the whole actor."),
     ] = None,
     only: Annotated[list[str] | None, typer.Option("--scope", help="Only this scope of the key: languages=Go.")] = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
@@ -37,9 +38,11 @@ def forget(
     if only and not memory:
         raise BadInput("--scope needs a key, such as `memctl forget ann coding.indentation --scope languages=Go`")
     owned = ActorRecords(connect(stack, outputs, data), actor)
-    result = _one(owned, " ".join(memory), pairs(only), yes) if memory else _everything(owned, yes, wait)
+    results = _some(owned, " ".join(memory), pairs(only), yes) if memory else [_everything(owned, yes, wait)]
+    owned.stack.scrub()
     if as_json:
-        return console.print_json([{"actor": actor} | result])
+        return console.print_json({"actor": actor} | result for result in results)
+    result = results[0]
     console.say("Forgotten, apart from what is not provably theirs:" if result.get("left") else "Forgotten.")
     for place in result.get("left", ()):
         console.say(f"- {place}")
@@ -59,39 +62,49 @@ def _everything(owned: ActorRecords[Stack], yes: bool, wait: float) -> dict[str,
     return found | ({"left": left} if left else {})
 
 
-def _one(owned: ActorRecords[Stack], words: str, only: dict[str, list[str]], yes: bool) -> dict[str, Any]:
+def _some(owned: ActorRecords[Stack], words: str, only: dict[str, list[str]], yes: bool) -> list[dict[str, Any]]:
     actor, eraser = owned.actor, owned.stack.admin.eraser
     known = owned.stack.admin.stories(actor, unpublished=True)
-    topic = next(iter(admin.matching(known, words, exactly=True)), None)
-    cells = scopes.cells(only) if only else None
-    if not topic and (record := owned.by_id(words)):
-        topic = next(iter(admin.matching(known, record.key or "", exactly=True)), None)
-        if not (record.ours and topic):
+    found, cells = admin.matching(known, words, exactly=True), scopes.cells(only) if only else None
+    if not found and (record := owned.by_id(words)):
+        found = admin.matching(known, record.key or "", exactly=True)
+        if not (record.ours and found):
             _confirm(f"This erases a record of {record.strategy}: {gist(record.content)[:300]}", yes)
             eraser.erase_records([words])
-            return {"id": words}
-        cells = scopes.cells(record.ours["applies_when"]) if len(known[topic].current) > 1 else None
-    chosen = set(map(scopes.identity, cells or ()))
-    history = known[topic].history if topic else []
-    said = [e for e in history if not cells or chosen & set(map(scopes.identity, scopes.cells(e.applies_when)))]
-    key = known[topic].key if topic else words
-    if topic and said:
-        where = ", ".join(" ".join(value for _, value in cell) or "the general scope" for cell in cells or ())
-        values = ", ".join(dict.fromkeys(entry.value for entry in said if entry.value))
-        _confirm(f"This erases {key}{where and f' for {where}'}, with its history: {values}.", yes)
-    elif not (topic := eraser.forgotten(actor, key, cells)):  # or else an earlier run is finished
+            return [{"id": words}]
+        several = any(len(story.current) > 1 for story in found.values())
+        cells = scopes.cells(record.ours["applies_when"]) if several else None
+    begun = eraser.forgotten(actor, next((story.key for story in found.values()), words), cells)
+    if not (found or begun):
+        found = {topic: story for topic, story in known.items() if story.mentions(words, whole=True)}
+    if lines := {topic: line for topic, story in found.items() if (line := _what_goes(story, cells))}:
+        _confirm("\n".join(lines.values()), yes)
+    elif not begun:  # or else an earlier run is finished
         require_known(owned)
-        raise (
-            Failure(f"{key} has no such scope; `memctl why` shows those that it has")
-            if history
-            else admin.no_such_key(known, actor, words)
-        )
-    erasure.erase_key(owned, topic, cells)
-    return {"key": key}
+        if found:
+            raise Failure(
+                f"{', '.join(s.key for s in found.values())} has no such scope; `memctl why` shows its scopes"
+            )
+        raise admin.no_such_key(known, actor, words)
+    topics = list(lines or filter(None, [begun]))
+    for topic in topics:
+        erasure.erase_key(owned, topic, cells)
+    if any(entry.origin == "said" for topic in lines for entry in found[topic].history):
+        tell(f"The conversation in which it was said stays until it expires. `memctl forget {actor}` erases that too.")
+    return [{"key": known[topic].key if topic in known else words} for topic in topics]
+
+
+def _what_goes(story: admin.Story, cells: list[scopes.Cell] | None) -> str | None:
+    chosen = set(map(scopes.identity, cells or ()))
+    said = [e for e in story.history if not cells or chosen & set(map(scopes.identity, scopes.cells(e.applies_when)))]
+    where = ", ".join(" ".join(value for _, value in cell) or "the general scope" for cell in cells or ())
+    values = ", ".join(dict.fromkeys(entry.value for entry in said if entry.value))
+    return f"This erases {story.key}{where and f' for {where}'}, with its history: {values}." if said else None
 
 
 def _confirm(what: str, yes: bool) -> None:
-    tell(what, "bold")
+    for line in what.splitlines():
+        tell(line, "bold")
     if not yes:
         console.err.print("It cannot be undone. Go on? [y/N] ", end="")
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):

@@ -15,11 +15,12 @@ from rich.progress import MofNCompleteColumn, Progress
 from agentcore_memory.errors import BadInput, Failure
 from agentcore_memory.reading.actor_records import ActorRecords
 from agentcore_memory.reading.wording import count, scope_words, statement
-from agentcore_memory.schemas.times import DAY_MS, moment
+from agentcore_memory.schemas.times import DAY_MS, is_undated, moment
 from memctl.commands.options import Data, Json, NoWait, OutputsFile, StackName, connect, require_known
 from memctl.operations import backfilling, conversations, prices, readers
 from memctl.operations.bulk import Sender
 from memctl.operations.importing import Import, Tally
+from memctl.operations.jsonl import SHOWN_PROBLEMS
 from memctl.operations.stack import Stack
 from memctl.output import console
 from memctl.output.console import tell
@@ -128,6 +129,8 @@ def backfill(
 def tell_left_out(spool: readers.Spool) -> None:
     for what, number in spool.left_out.items():
         tell(f"Left out: {what} ({number:,}).", "yellow")
+    for place in spool.torn[:SHOWN_PROBLEMS]:
+        tell(f"Torn: {place}.", "yellow")
     for name in spool.renamed:
         tell(f"The files name {name[:80]!r}, whom --actor replaces.", "yellow")
 
@@ -138,8 +141,8 @@ def _tell_what_was_read(spool: readers.Spool, *, dated: bool) -> None:
     tell_left_out(spool)
     if spool.undated and not dated:
         tell(
-            f"No time is given for {spool.undated:,} of them. Those are dated 1980, in the order given, "
-            "so that they displace nothing newer; --time gives them another.",
+            f"No time is given for {spool.undated:,} of them. Those stay undated, in the order given, "
+            "and displace nothing that has a time; --time gives them one.",
             "yellow",
         )
 
@@ -157,9 +160,8 @@ def _show(tallies: Iterator[Tally], as_json: bool, stack: Stack | None, now: flo
             dollars = round(prices.model_use(tally.jobs, tally.characters).dollars, 4)
             console.print_json([dataclasses.asdict(tally) | {"first": first, "last": last, "model_dollars": dollars}])
         elif len(rows) < SHOWN_ACTORS:
-            rows.append(
-                (tally.actor, tally.sessions, tally.messages, tally.memories, first[:10], last[:10], tally.jobs)
-            )
+            days = ("undated" if is_undated(day) else day[:10] for day in (first, last))
+            rows.append((tally.actor, tally.sessions, tally.messages, tally.memories, *days, tally.jobs))
         if stack and tally.before_erasure:
             tell(
                 f"{tally.actor} was erased at {moment(stack.admin.erased_at(tally.actor))}. What was said before then "

@@ -8,6 +8,7 @@ import typer
 from agentcore_memory.reading.actor_records import ActorRecords
 from agentcore_memory.reading.wording import count, scope_words
 from agentcore_memory.schemas.text import fold
+from agentcore_memory.schemas.times import is_undated
 from memctl.commands.options import Actor, Data, Json, OutputsFile, StackName, connect, require_known
 from memctl.output import console
 from memctl.output.console import say, tell
@@ -63,7 +64,7 @@ def why(
             ["Time (UTC)", "Session", "Origin", "Status", "Value", "Scope", "Words"],
             (
                 (
-                    e.time[:16].replace("T", " "),
+                    "undated" if is_undated(e.time) else e.time[:16].replace("T", " "),
                     e.session,
                     e.origin + ", pinned" * e.pinned,
                     e.status,

@@ -77,7 +77,7 @@ def _join_or_start(folder: "DataFolder", options: Sequence[str]) -> dict[str, An
         elif status := started.returncode:
             said = folder.log.read_text(errors="replace").splitlines()
             errors = [line.removeprefix("memctl: ") for line in said if line.startswith("memctl: ")]
-            cause = "\n".join(errors or said[-10:])
+            cause = "\n".join(dict.fromkeys(errors) or said[-10:])
             raise (BadInput if status == 2 else Failure)(cause or f"the sandbox ended with status {status}")
         time.sleep(0.05)
     raise Failure(f"the sandbox on {folder.path} did not start; see {folder.log}")

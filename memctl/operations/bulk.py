@@ -70,7 +70,7 @@ class Sender:
 
     def _send(self, actor: str, jobs: list[Job]) -> list[str]:
         to = inbox.Address("operator", actor)
-        by_key = {inbox.encode(to, job)[0]: job for job in jobs}
+        by_key = {inbox.encode(to, self.stack.as_understood(job))[0]: job for job in jobs}
         finished = self.stack.admin.finished(actor, list(by_key))
         keys = [self.stack.send(to, job) for key, job in by_key.items() if key not in finished]
         self.sent += len(keys)

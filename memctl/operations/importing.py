@@ -68,7 +68,8 @@ class Import:
 
 def statement(message: Message) -> inbox.Remember:
     at = _at(message.time)
-    return inbox.Remember(at=at, text=message.text, until=max(_at(message.until), at + 1) if message.until else None)
+    until = max(_at(message.until), at + 1) if message.until else None
+    return inbox.Remember(at=at, text=message.text, until=until, imported=True)
 
 
 def characters(job: Job) -> int:

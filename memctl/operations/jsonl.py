@@ -63,6 +63,8 @@ class Source:
     def __init__(self, name: str, file: TextIO, problems: Problems) -> None:
         self.name, self._file, self._problems = name, file, problems
         self._line, self._ended, self._held = 0, True, 0
+        self.torn: list[int] | None = None
+        """Make it a list for a program's log of lines. One that is not JSON is then noted here, and is no problem."""
         self._pieces = self._read()
         self.start = next((piece for piece in self._pieces if piece.strip()), "").lstrip()
         """The first line that is not blank, or the beginning of a long one."""
@@ -73,14 +75,16 @@ class Source:
         for piece in itertools.chain(self._pieces, ["\n"]):
             parts.append(piece)
             if piece.endswith("\n"):
-                yield self._line, "".join(parts).removeprefix("\ufeff").rstrip()
+                yield self._line, self._checked("".join(parts)).removeprefix("\ufeff").rstrip()
                 parts, self._held = [], 0
 
     def values(self, lists: Collection[str] = ()) -> Values:
         """In a document, the outermost array comes as `Values`, as does one under a name that is in `lists`."""
-        if not self.start.startswith(("[", "{", "\ufeff")) and self.start:  # or every line of a document is named too
+        is_a_log = self.torn is not None
+        self._checked(self.start)
+        if self.start and not (is_a_log or self.start.startswith(("[", "{", "\ufeff"))):  # or every line is named too
             raise self._unreadable("not JSON; the file must begin with { or [, with no title, comment or fence above")
-        if self._is_document():
+        if not is_a_log and self._is_document():
             yield from self._document(lists)
             return
         for line, text in self.lines():
@@ -88,6 +92,9 @@ class Source:
                 if text:
                     yield line, json.loads(text.lstrip())
             except json.JSONDecodeError as error:
+                if self.torn is not None:
+                    self.torn.append(line)
+                    continue
                 cause = f"not JSON ({error.msg} at column {error.colno}); write one whole object on each line"
                 self._problems.add(f"{self.name}, line {line}: {cause}")
             except (RecursionError, ValueError):
@@ -95,7 +102,7 @@ class Source:
 
     def read(self, size: int) -> bytes:
         """For ijson."""
-        return without_half_characters(next(self._pieces, "").encode()) if size else b""
+        return without_half_characters(self._checked(next(self._pieces, "")).encode()) if size else b""
 
     def _read(self) -> Iterator[str]:
         while piece := self._file.readline(_PIECE):
@@ -109,11 +116,16 @@ class Source:
             self._held += len(piece)
             if self._held > MAX_CHARACTERS:
                 raise self._unreadable(f"one line or item is over the limit of {MAX_CHARACTERS:,} characters")
-            try:
-                piece.encode()
-            except UnicodeEncodeError:
-                raise self._unreadable("it is not UTF-8; save the file with that encoding") from None
             yield piece
+
+    def _checked(self, text: str) -> str:
+        """A log may be torn in the middle of a character."""
+        try:
+            text.encode()
+        except UnicodeEncodeError:
+            if self.torn is None:
+                raise self._unreadable("it is not UTF-8; save the file with that encoding") from None
+        return text
 
     def _is_document(self) -> bool:
         """Whether the first line is only the beginning of a value."""

@@ -15,6 +15,7 @@ from agentcore_memory import BadInput, Failure, Session
 from agentcore_memory.errors import is_denied
 from agentcore_memory.reading.block import quoted
 from agentcore_memory.reading.wording import scope_words
+from agentcore_memory.schemas.times import is_undated
 from agentcore_memory.tools import Tool, parsed, schema, tools
 from memctl.operations.stack import Stack
 from processor import admin
@@ -65,7 +66,7 @@ def serve(serving: Server[Any]) -> None:
 
 
 def _described(tool: Tool) -> types.Tool:
-    hints = types.ToolAnnotations(read_only_hint=not tool.writes, destructive_hint=False, open_world_hint=False)
+    hints = types.ToolAnnotations(read_only_hint=not tool.writes, destructive_hint=tool.writes, open_world_hint=False)
     return types.Tool(name=tool.name, description=tool.description, input_schema=tool.schema, annotations=hints)
 
 
@@ -87,7 +88,7 @@ def _why(stack: Stack, chat: Session, arguments: Mapping[str, Any]) -> str:
     for actor, story in found[:_KEYS_SHOWN]:
         lines.append(f"{quoted(story.key)}{'' if actor == chat.actor else f' of group {actor}'}:")
         lines += (
-            f"- {e.time}, {e.status}, origin {e.origin}: {quoted(e.value)}, "
+            f"- {'undated' if is_undated(e.time) else e.time}, {e.status}, origin {e.origin}: {quoted(e.value)}, "
             f"scope {quoted(scope_words(e.applies_when))}, from the words {quoted(e.quote)}"
             for e in story.history[-_ENTRIES_SHOWN:]
         )

@@ -11,6 +11,11 @@ class Stack(agentcore_memory.Stack):
     def admin(self) -> Admin:
         return Admin(self)
 
+    def scrub(self) -> None:
+        """A data folder's files are the user's own, so erasing reaches their bytes."""
+        if self.outputs.endpoint:
+            self._clock({"scrub": True})
+
     # Released under these names.
     backend = property(lambda self: self.admin.backend)
     graph = property(lambda self: self.admin.graph)

@@ -78,12 +78,13 @@ class Admin:
 
     def decide(self, actor: str, items: Iterable[reviewing.Item], *, approve: bool) -> str:
         """Returns the key of the entry in the inbox."""
-        now = self._ledger.now_ms()
+        now = self._after_all(self._observations(actor))
         return self._send(actor, [s for item in items for s in (item.approved(now) if approve else item.rejected(now))])
 
     def unpin(self, actor: str, topic: str, scope: scopes.Scope) -> str | None:
         """None if nothing is pinned there."""
-        verdicts = reviewing.unpinned(self._truths(self._observations(actor))[topic], scope, self._ledger.now_ms())
+        topics = self._observations(actor)
+        verdicts = reviewing.unpinned(self._truths(topics)[topic], scope, self._after_all(topics))
         return self._send(actor, verdicts) if verdicts else None
 
     @staticmethod
@@ -148,6 +149,10 @@ class Admin:
     def _truths(self, topics: dict[str, Sequence[Observation]]) -> dict[str, Truth]:
         now = self._ledger.now_ms()
         return {id_: self._terms.resolve(seen, now) for id_, seen in topics.items()}
+
+    def _after_all(self, topics: dict[str, Sequence[Observation]]) -> int:
+        """Now, but after all that has arrived, in case this machine's clock is behind."""
+        return max(self._ledger.now_ms(), *(seen.earliest + 1 for said in topics.values() for seen in said), 0)
 
     def _send(self, actor: str, observations: list[Observation]) -> str:
         entry = inbox.Observations(observations=msgspec.to_builtins(observations))

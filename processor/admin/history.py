@@ -1,5 +1,6 @@
 """The ledger's account of a key or an edge: what stands, what it replaced, and the words behind each."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
@@ -45,9 +46,16 @@ class Story(msgspec.Struct, kw_only=True):
         """Choosing tabs also ends "never tabs", which leaves a story of that ending alone."""
         return any(not entry.ends for entry in self.history)
 
-    def mentions(self, words: str) -> bool:
-        told = slug(" ".join([self.key, *(entry.value for entry in self.history)]))
-        return all(slug(word) in told for word in words.split())
+    def mentions(self, words: str, *, whole: bool = False) -> bool:
+        """With `whole`, `art` does not find `heart`. Scripts without spaces have no such bounds."""
+        told = slug(
+            " ".join([self.key, *(f"{e.value} {e.quote * (e.origin != 'said' and not e.ends)}" for e in self.history)])
+        )
+        shape = "(?<![a-z0-9]){}s?(?![a-z0-9])" if whole else "{}"
+        sought = list(filter(None, map(slug, words.split())))
+        return (not whole or any(map(str.isalnum, words))) and all(
+            re.search(shape.format(re.escape(word)), told) for word in sought
+        )
 
 
 def stories(topics: Mapping[str, Iterable[Observation]], terms: Terms, now: int) -> dict[str, Story]:

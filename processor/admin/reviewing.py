@@ -95,7 +95,7 @@ def against_group(
     own: Mapping[str, Truth], heard: Mapping[str, Sequence[Observation]], group: str, theirs: Mapping[str, Truth]
 ) -> Iterator[Item]:
     """A person's answers that go against a group's pin: under its key, or from words that would have ended it."""
-    standing = [s for truth in own.values() for a in truth.answers for s in a.evidence if s.origin != "operator"]
+    standing = [s for truth in own.values() for a in truth.answers for s in a.evidence if not s.decides]
     for id_ in sorted(own.keys() & theirs.keys()):
         for pin in (answer for answer in theirs[id_].answers if answer.pinned):
             value = pin.latest.value
@@ -134,6 +134,5 @@ def _meets(answer: Answer, seen: Observation) -> bool:
 
 def _by_operator(seen: Observation, now: int, **fields: Any) -> Observation:
     at = max(now, seen.at + 1)
-    return replace(
-        seen, **{"origin": "operator", "at": at, "earliest": now, "window": (at, 0, at), "held": False} | fields
-    )
+    timed = {"at": at, "earliest": now, "window": (at, 0, at)}
+    return replace(seen, **{"origin": "operator", "held": False, "imported": False} | timed | fields)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from agentcore_memory.schemas.text import digest
+from agentcore_memory.schemas.text import digest, slug, without_invisible
 from processor.extractors.findings import CandidateMemory, Finding
 from processor.intake.conversation import Conversation
 from processor.language.sentences import words
@@ -32,3 +32,11 @@ def on_former_keys(findings: Sequence[Finding], conversation: Conversation) -> I
     for one in findings:
         again = isinstance(one, CandidateMemory) and (one.former_key, *words(one.value)) in there
         yield replace(one, key=one.former_key) if again and isinstance(one, CandidateMemory) else one
+
+
+def as_known(key: str, conversation: Conversation) -> str:
+    """A caller's key, in the spelling of the one that it looks like: `Deploy_day` is `deploy-day`."""
+    plain = without_invisible(key)
+    known = (old["key"] for old in conversation.known() if "key" in old)
+    alike = [old for old in known if slug(without_invisible(old)) == slug(plain)]
+    return plain if plain in alike or not alike or conversation.stored([plain]) else str(alike[0])

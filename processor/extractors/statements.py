@@ -8,9 +8,9 @@ from typing import Any
 from agentcore_memory.schemas import inbox
 from agentcore_memory.schemas.records import edge_key, key_of
 from agentcore_memory.schemas.scopes import THIS_PROJECT
-from agentcore_memory.schemas.text import digest, fold
+from agentcore_memory.schemas.text import digest, fold, without_invisible
 from processor.extractors.findings import CandidateMemory, Extractor, Finding, GraphEdge, Retraction
-from processor.extractors.keys import KEY_WORDS, is_free, key_from
+from processor.extractors.keys import KEY_WORDS, as_known, is_free, key_from
 from processor.intake.conversation import Conversation
 from processor.language.phrases import Phrase
 from processor.language.sentences import sentences, stems, words
@@ -25,12 +25,15 @@ def stated(
     entry: inbox.Remember | inbox.Retract, conversation: Conversation, extractor: Extractor, profile: Profile
 ) -> Iterator[Finding]:
     """`conversation` has the statement as its one turn."""
-    text, canonical = conversation.turns[0].text, profile.vocabulary.canonical
-    scope = {name: [canonical("scope", name, value) for value in values] for name, values in entry.scope.items()}
+    canonical = profile.vocabulary.canonical
+    scope = {
+        name: [canonical("scope", name, without_invisible(value)) for value in values]
+        for name, values in entry.scope.items()
+    }
     if isinstance(entry, inbox.Retract):
-        yield _ending(entry.key, scope, text)
+        yield _ending(entry.key, scope, conversation)
         return
-    yield from (replace(_ending(key, scope, text), until=entry.until or 0) for key in entry.replaces)
+    yield from (replace(_ending(key, scope, conversation), until=entry.until or 0) for key in entry.replaces)
     for finding in _findings(entry, conversation, extractor, profile):
         # In a longer note, a date may belong to any of its sentences.
         finding = replace(finding, until=entry.until or (0 if len(sentences(finding.quote)) > 1 else finding.until))
@@ -39,9 +42,12 @@ def stated(
         yield finding if isinstance(finding, Retraction) else replace(finding, confidence=1.0)
 
 
-def _ending(key: str, scope: Mapping[str, Sequence[str]], quote: str) -> Retraction:
-    ends = key.split()
-    return Retraction(key=edge_key(*ends) if len(ends) == 3 else key, applies_when=scope, quote=quote)
+def _ending(key: str, scope: Mapping[str, Sequence[str]], conversation: Conversation) -> Retraction:
+    if len(ends := key.split()) == 3:
+        key = edge_key(*ends)
+    elif not conversation.stored([key]):
+        key = as_known(key, conversation)
+    return Retraction(key=key, applies_when=scope, quote=conversation.turns[0].text)
 
 
 def _findings(
@@ -49,10 +55,10 @@ def _findings(
 ) -> Sequence[Finding]:
     text = conversation.turns[0].text
     if entry.edge:
-        source, relationship, target = entry.edge
+        source, relationship, target = map(without_invisible, entry.edge)
         return [GraphEdge(source=source, relationship=relationship, target=target, quote=text)]
     if entry.key:
-        key = fold(entry.key)
+        key = fold(as_known(entry.key, conversation))
         categories = (known["category"] for known in conversation.known() if fold(known.get("key", "")) == key)
         category = next(categories, "preference" if key in profile.known_keys else "fact")
         value = profile.vocabulary.canonical("value", key, text)

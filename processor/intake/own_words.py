@@ -13,6 +13,7 @@ from processor.intake.harness import without_harness
 from processor.intake.pasted import without_pasted, without_thread
 from processor.intake.payload import Window, fingerprint, messages
 from processor.intake.shapes import shapes_of
+from processor.language.hearsay import hearsay
 from processor.language.sentences import sentences
 from processor.language.voices import Voices
 from processor.profile import Profile
@@ -49,7 +50,8 @@ class _Reader:
         for place, message in enumerate(messages(items)):
             role = message.role.upper()
             text, at = unwrap(role, _INVISIBLE.sub("", message.content.text), self._shapes)
-            words = self._speech(role, text) if role in ("USER", "ASSISTANT") else ""
+            lines = without_harness(_ODD_SPACE.sub(" ", text), self._shapes) if role in ("USER", "ASSISTANT") else []
+            words = self._speech(role, lines) if lines else ""
             if keep := CONTEXT_CHARACTERS if role == "ASSISTANT" else tail:
                 words = _ending(words, keep)
             yield (
@@ -60,11 +62,11 @@ class _Reader:
                     index=place,
                     at=message.at or at or 0,
                     fingerprint=fingerprint(self._session, message),
+                    doubted=hearsay("\n".join(lines)) if role == "USER" and words and not tail else frozenset(),
                 ),
             )
 
-    def _speech(self, role: str, text: str) -> str:
-        lines = without_harness(_ODD_SPACE.sub(" ", text), self._shapes)
+    def _speech(self, role: str, lines: list[str]) -> str:
         if role == "ASSISTANT":
             return "\n".join(without_pasted(lines)).strip()
         lines = list(without_thread(lines, self._names, self._shapes))

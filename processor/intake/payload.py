@@ -9,6 +9,7 @@ import msgspec
 from botocore.exceptions import ClientError
 
 from agentcore_memory.errors import code_of
+from agentcore_memory.schemas.events import is_continued
 from agentcore_memory.schemas.inbox import STAMPS
 from agentcore_memory.schemas.namespaces import ACTOR_ID, SESSION_ID
 from agentcore_memory.schemas.text import digest, without_half_characters
@@ -97,7 +98,28 @@ class Window(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def messages(items: Iterable[msgspec.Raw]) -> Iterator[Message]:
-    """Without other blobs than Strands' messages, and without kinds of item that AgentCore may add."""
+    """Without other blobs than Strands' messages, and without kinds of item that AgentCore may add.
+
+    What our client stored in parts is one message again, so that a paste cannot end at the cut.
+    """
+    parts: list[Message] = []
+    for message in _items(items):
+        last = parts[-1] if parts else None
+        if last and not (
+            last.at and (last.role, last.at) == (message.role, message.at) and is_continued(last.content.text)
+        ):
+            yield _joined(parts)
+            parts = []
+        parts.append(message)
+    if parts:
+        yield _joined(parts)
+
+
+def _joined(parts: list[Message]) -> Message:
+    return Message(parts[0].role, _Content("".join(part.content.text for part in parts)), parts[0].at)
+
+
+def _items(items: Iterable[msgspec.Raw]) -> Iterator[Message]:
     stamps: Iterator[int] = iter(())
     for item in items:
         try:

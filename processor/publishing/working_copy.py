@@ -15,6 +15,9 @@ from processor.truth.forgetting import Span, is_residue, unquoted
 from processor.truth.observations import Observation, by_topic
 from processor.truth.relearning import Rereading, Settled
 
+OPERATORS_BYTES = 20_000
+"""Of a key's item, so that an operator can still correct one that is full."""
+
 
 @dataclass
 class WorkingCopy:
@@ -74,8 +77,9 @@ class WorkingCopy:
             topic = left.get(id_, self.topics[id_])
             merged[id_] = topic = self._with(topic, [*topic.observations, *new])
             self.policy.records(self.actor, topic, self.now)  # refuses a record that AgentCore would
-            if len(pack(topic)) > MAX_BODY_BYTES:
-                raise LimitExceeded(f"one key's observations would pass {MAX_BODY_BYTES:,} bytes")
+            limit = MAX_BODY_BYTES - OPERATORS_BYTES * (not any(seen.decides for seen in new))
+            if len(pack(topic)) > limit:
+                raise LimitExceeded(f"one key's observations would pass {limit:,} bytes")
         self.topics |= merged
 
     def unquote(self, gone: Collection[Observation], but: str) -> None:

@@ -21,6 +21,7 @@ from agentcore_memory.schemas.text import clip, digest, fold, slug, tidy
 from processor.errors import InvalidFinding, LimitExceeded
 from processor.extractors.findings import CandidateMemory, Finding, GraphEdge, Retraction
 from processor.intake.conversation import Conversation, Turn
+from processor.language.hearsay import is_hearsay
 
 MAX_OBSERVATIONS = 10_000
 MAX_RIVALS = 8
@@ -52,13 +53,20 @@ class Observation(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True)
     pinned: bool = False
     until: int = 0
     held: bool = False
-    """It arrived under `requireApproval`."""
+    """It arrived under `requireApproval`, or may be from a pasted text."""
     verdict: Literal["reject", "unpin"] | None = None
     """An operator's word on earlier observations, and no statement of its own."""
     rivals: tuple[str, ...] = ()
     """The marks of other keys' answers that it may have replaced."""
     whole: bool = False
     """Its quote is all that was told, and its record carries that."""
+    imported: bool = False
+    """An operator brought it in from a file, and has not said it."""
+
+    @property
+    def decides(self) -> bool:
+        """Only an operator's own word prevails over a pin."""
+        return self.origin == "operator" and not self.imported
 
     @property
     def topic(self) -> str:
@@ -96,6 +104,7 @@ def observe(findings: Iterable[Finding], conversation: Conversation) -> list[Obs
                 seen.everywhere,
                 seen.confidence,
                 seen.until,
+                seen.held,
             )
             if same not in latest or latest[same][0] <= turn.index:
                 latest[same] = (turn.index, number, seen)
@@ -140,6 +149,7 @@ def _split(finding: Finding, turn: Turn, conversation: Conversation, rivals: tup
         earliest=turn.earliest,
         window=conversation.window,
         until=read_end(finding.quote, turn.at) or 0 if finding.until is None else finding.until,
+        held=is_hearsay(finding.quote, turn.doubted),
         rivals=rivals,
         whole=not isinstance(finding, Retraction) and finding.whole,
     )

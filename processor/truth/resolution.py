@@ -39,7 +39,7 @@ class Answer(NamedTuple):
     @property
     def rivals(self) -> tuple[str, ...]:
         """As the latest statement had them, unless an operator has said that both hold."""
-        return next((seen for seen in reversed(self.evidence) if seen.origin == "operator"), self.latest).rivals
+        return next((seen for seen in reversed(self.evidence) if seen.decides), self.latest).rivals
 
     @property
     def words(self) -> str:
@@ -65,7 +65,8 @@ def resolve(observations: Iterable[Observation], threshold: float, now: int = 0,
     alike: dict[tuple[str, bool, int], dict[scopes.Cell, list[Observation]]] = defaultdict(dict)
     for cell in sorted({scopes.identity(seen.cell) for seen in key.live}, key=lambda cell: (len(cell), cell)):
         if support := key.standing(cell):
-            pinned, ends = not key.pins.isdisjoint(support), [key.live[seen] for seen in support]
+            pinned = not key.pins.isdisjoint(support)
+            ends = [key.live[seen] for seen in support if seen.decides or seen.pinned or not pinned]
             if pinned or support[-1].at >= confirmed_since:
                 alike[fold(support[-1].value), pinned, min(ends) and max(ends)][support[-1].cell] = support
             else:
@@ -97,16 +98,23 @@ class _Key:
         """Without effect in their own scope, and so in narrower ones."""
         verdicts = [seen for seen in ordered if seen.verdict]
         statements = [seen for seen in ordered if not seen.verdict]
-        last_end = {(_claim(seen), seen.origin, seen.held): seen.until for seen in statements if seen.until}
+        last_end = {(_claim(seen), _voice(seen)): seen.until for seen in statements if seen.until}
+        pins = {seen for seen in statements if seen.pinned and not any(_unpins(v, seen) for v in verdicts)}
+        passing: dict[Observation, int] = {}
         for seen in statements:
-            until = seen.until and min(seen.until, last_end[_claim(seen), seen.origin, seen.held])
+            until = seen.until and min(seen.until, last_end[_claim(seen), _voice(seen)])
+            if seen.decides:
+                passing = {pin: end for pin, end in passing.items() if not _overrules(seen, pin)}
+                passing |= {seen: until} if until and seen in pins else {}
+            elif echoed := [end for pin, end in passing.items() if _echoes(seen, pin) and seen.earliest < end]:
+                until = min(until or max(echoed), max(echoed))
             if any(_rejects(verdict, seen) for verdict in verdicts):
                 self.fates[seen] = "rejected"
             elif 0 < until <= now:
                 self.fates[seen] = "expired"
             else:
                 self.live[seen] = until
-        self.pins = {seen for seen in self.live if seen.pinned and not any(_unpins(v, seen) for v in verdicts)}
+        self.pins = pins & self.live.keys()
         self._cells = {seen: scopes.identity(seen.cell) for seen in self.live}
 
     def standing(self, cell: scopes.Cell) -> list[Observation]:
@@ -139,6 +147,9 @@ class _Key:
                     current, doubtful, open_ = support, defaultdict(list), {}
                 else:
                     open_[seen] = "waiting"
+        if current and not any(seen.decides for seen in current) and self._pins_against(current[-1], cell):
+            open_.update((seen, "conflict") for seen in current)  # said before the pin, or dated so
+            current = []
         self.fates |= open_
         self._void |= {seen for seen in open_ if self._cells[seen] == cell}
         if pin := next((seen for seen in current if seen in self.pins), None):
@@ -146,13 +157,31 @@ class _Key:
         return current
 
     def _held_back(self, seen: Observation, cell: scopes.Cell, current: list[Observation]) -> Fate | None:
-        if seen.origin == "operator":
+        if seen.decides:
             return None
-        wider = (pin for wide, pin in self._pinned.items() if scopes.covers(wide, cell) and not seen.ends)
-        against = (pin for pin in wider if self.rank[pin] < self.rank[seen] and fold(pin.value) != fold(seen.value))
-        if not self.pins.isdisjoint(current) or any(against):
+        earlier = (pin for pin in self._pins_against(seen, cell) if self.rank[pin] < self.rank[seen])
+        if not self.pins.isdisjoint(current) or (not seen.ends and any(earlier)):
             return "conflict"
         return "waiting" if seen.held else None
+
+    def _pins_against(self, seen: Observation, cell: scopes.Cell) -> list[Observation]:
+        wider = (pin for wide, pin in self._pinned.items() if scopes.covers(wide, cell))
+        return [pin for pin in wider if fold(pin.value) != fold(seen.value)]
+
+
+def _voice(seen: Observation) -> tuple[str, bool, bool]:
+    return seen.origin, seen.imported, seen.held
+
+
+def _echoes(seen: Observation, pin: Observation) -> bool:
+    """Whoever repeats a pinned value repeats its end too."""
+    within = scopes.covers(scopes.identity(pin.cell), scopes.identity(seen.cell))
+    return within and not seen.ends and fold(seen.value) == fold(pin.value)
+
+
+def _overrules(seen: Observation, pin: Observation) -> bool:
+    own, pinned = scopes.identity(seen.cell), scopes.identity(pin.cell)
+    return own == pinned or (seen.everywhere and scopes.covers(own, pinned))
 
 
 def _claim(seen: Observation) -> tuple[scopes.Cell, str, bool]:
@@ -161,7 +190,7 @@ def _claim(seen: Observation) -> tuple[scopes.Cell, str, bool]:
 
 def _rejects(verdict: Observation, seen: Observation) -> bool:
     """By the earliest that it can have been said, so that a window which repeats it does not bring it back."""
-    same = verdict.verdict == "reject" and seen.origin != "operator" and _claim(verdict) == _claim(seen)
+    same = verdict.verdict == "reject" and not seen.decides and _claim(verdict) == _claim(seen)
     return same and seen.earliest <= verdict.at
 
 
@@ -171,7 +200,7 @@ def _unpins(verdict: Observation, seen: Observation) -> bool:
 
 
 def _withdraws(ending: Observation, other: Observation) -> bool:
-    return (ending.origin == "operator" and other.ends) or (not other.ends and mentions(other.value, ending.value))
+    return (ending.decides and other.ends) or (not other.ends and mentions(other.value, ending.value))
 
 
 def _confidence(support: Sequence[Observation]) -> float:

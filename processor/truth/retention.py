@@ -63,12 +63,13 @@ def retain(observations: Iterable[Observation], threshold: float) -> tuple[Obser
     kinds: dict[Any, list[Observation]] = defaultdict(list)
     for seen in sorted(set(observations), key=delivered, reverse=True):
         decisive = not seen.value if seen.ends else seen.confidence >= threshold
-        standing = (seen.origin, seen.pinned, bool(seen.until), seen.held, seen.verdict)
+        standing = (seen.origin, seen.imported, seen.pinned, bool(seen.until), seen.held, seen.verdict)
         kinds[scopes.identity(seen.cell), seen.everywhere, seen.ends, decisive, standing].append(seen)
-    count = len({cell for cell, *_ in kinds})
-    if count > scopes.MAX_CELLS:
-        raise LimitExceeded(f"a key would have {count} scopes and the limit is {scopes.MAX_CELLS}")
-    depth = max(SHALLOWEST, min(DEPTH, ROOM // max(count, 1)))
+    cells = {cell for cell, *_ in kinds}
+    others = {cell for (cell, *_), [seen, *_] in kinds.items() if not seen.decides}
+    if (most := max(len(others), len(cells - others - {()}))) > scopes.MAX_CELLS:  # nobody can crowd out an operator
+        raise LimitExceeded(f"a key would have {most} scopes and the limit is {scopes.MAX_CELLS}")
+    depth = max(SHALLOWEST, min(DEPTH, ROOM // max(len(cells), 1)))
     kept = (seen for kind in kinds.values() for seen in itertools.islice(_thinned(kind), depth))
     return tuple(sorted(kept, key=delivered))
 

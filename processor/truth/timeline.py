@@ -1,6 +1,6 @@
 """The order in which things were said."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import msgspec
@@ -22,7 +22,24 @@ def timeline(observations: Iterable[Observation]) -> list[Observation]:
             heard[words] = (seen, at)
             at = clocks[seen.session] = max(at, clocks.get(seen.session, 0))
         timed.append((at, seen))
+    timed = [*_on_one_clock(sorted(timed, key=lambda entry: entry[0]))][::-1]
     return [seen for _, seen in sorted(timed, key=lambda entry: entry[0])]
+
+
+def _on_one_clock(timed: list[tuple[int, Observation]]) -> Iterator[tuple[int, Observation]]:
+    """Newest first. Nothing was said after AWS had it, or after what followed it in its session.
+
+    An operator's word counts from when it arrived, so that no clock can put it behind what it corrects.
+    """
+    followed: dict[str, int] = {}
+    for at, seen in reversed(timed):
+        end, cut, start = seen.window
+        arrived = cut or (seen.earliest if start == end else at)
+        if seen.decides:
+            at = seen.earliest
+        elif seen.session:
+            at = followed[seen.session] = min(at, arrived, followed.get(seen.session, at))
+        yield min(at, arrived), seen
 
 
 def delivered(seen: Observation) -> tuple[Any, ...]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import operator
 import time
 import uuid
@@ -42,6 +43,10 @@ class Records:
     def current(self) -> list[Json]:
         """Every record that exists, whatever a list would say."""
         return [record for entry in self._versions if (record := entry.value[-1][1])]
+
+    def drop_old_versions(self) -> None:
+        for id_, namespace, versions in (entry for entry in self._versions if len(entry.value) > 1):
+            self._keep(id_, namespace, versions)
 
     def batch_create_memory_records(self, params: Json) -> Json:
         digest = hashlib.sha256(json.dumps(params, sort_keys=True).encode()).hexdigest()
@@ -129,9 +134,15 @@ class Records:
     def _write(self, id_: str, record: Json | None) -> None:
         versions: Versions = [*(self._versions.get(id_) or []), (time.time(), record)]
         namespace = next(state for _, state in reversed(versions) if state)["namespaces"][0]
-        while len(versions) > 1 and versions[1][0] < time.time() - LIST_LAG_SECONDS:
-            del versions[0]  # no list can show it any more
-        self._versions.put(id_, versions, rank=namespace, expires=None if record else time.time() + LIST_LAG_SECONDS)
+        self._keep(id_, namespace, versions)
+
+    def _keep(self, id_: str, namespace: str, versions: Versions) -> None:
+        """Only the versions that a lagging list can still show."""
+        horizon = time.time() - LIST_LAG_SECONDS if "lag" in self._faults else math.inf
+        while len(versions) > 1 and versions[1][0] < horizon:
+            del versions[0]
+        expires = None if versions[-1][1] else time.time() + LIST_LAG_SECONDS
+        self._versions.put(id_, versions, rank=namespace, expires=expires)
 
     def _now(self, id_: str) -> Json | None:
         versions: Versions = self._versions.get(id_) or [(0, None)]

@@ -75,11 +75,14 @@ class S3:
         return held
 
     def _take_back(self, lent: dict[tuple[str, str], FakeKey | None]) -> None:
-        for bucket in self._backend.buckets.values():
-            for name, held in list(bucket.keys.items()):
-                if lent.pop((bucket.name, name), None) is not held and isinstance(held, FakeKey):
-                    self._keep(bucket.name, held)
-                bucket.keys.pop(name)
+        taken = {(b.name, name): held for b in self._backend.buckets.values() for name, held in b.keys.items()}
+        try:
+            for (bucket, name), held in taken.items():
+                if lent.pop((bucket, name), None) is not held and isinstance(held, FakeKey):
+                    self._keep(bucket, held)
+        finally:  # or a write that found no room would be kept by the next
+            for bucket, name in taken:
+                self._backend.buckets[bucket].keys.pop(name)
         for (bucket, name), deleted in lent.items():
             if deleted:
                 self._heads(bucket).delete(name)

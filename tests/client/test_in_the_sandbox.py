@@ -12,17 +12,22 @@ from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode, tools_condition
 from mcp import Client as McpClient
 from strands import Agent
+from strands.hooks import BeforeInvocationEvent, BeforeModelCallEvent
+from strands.vended_plugins.goal import GoalLoop
 
 from agentcore_memory import BadInput, Client
 from agentcore_memory.langgraph import GraphMemory
-from agentcore_memory.schemas import events, inbox
+from agentcore_memory.reading.actor_records import ActorRecords
+from agentcore_memory.schemas import inbox
 from agentcore_memory.strands import MemoryPlugin
 from examples.scripted_model import ScriptedModel
 from memctl import Stack
+from memctl.operations import erasure
 from memctl.operations.mcp_server import server
+from processor.truth.observations import topic_id
 from sandbox.local import Sandbox
 from sandbox.protocol import ServiceError
-from tests.support.memory import remembered
+from tests.support.memory import remembered, said
 from tests.support.stacks import deploy
 
 
@@ -49,13 +54,6 @@ def actor():
 
 def texts(chat):
     return sorted(note.text for note in chat.search("anything"))
-
-
-def said(stack, chat):
-    listed = stack.client("bedrock-agentcore").list_events(
-        memoryId=stack.outputs.memory_id, actorId=chat.actor, sessionId=chat.id
-    )
-    return [(message.role, message.text) for message in events.messages(listed["events"])]
 
 
 def pin(sandbox, stack, actor, key, text):
@@ -91,8 +89,8 @@ def test_a_second_flush_sends_what_is_new_with_the_question_before_it(sandbox, s
     chat.flush()
     assert [[message.text for message in entry.messages] for entry in sent][1:] == [["Tabs, always."]]
     assert sent[1].history == sent[0].messages
-    with pytest.raises(BadInput, match="100,001 characters"):
-        chat.add("x" * 100_001)
+    with pytest.raises(BadInput, match="500,001 characters"):
+        chat.add("x" * 500_001)
 
 
 def test_a_session_sees_its_statements_before_and_after_the_records_do(sandbox, memory, actor, monkeypatch):
@@ -102,16 +100,33 @@ def test_a_session_sees_its_statements_before_and_after_the_records_do(sandbox, 
     chat = memory.session(actor)
     chat.remember("Use four spaces.")
     chat.remember("vim", key="editor")
-    for step in (0, 5, 60):
-        assert {"Use four spaces.", "editor = vim"} <= set(texts(chat))
+    assert texts(chat) == ["Use four spaces.", "editor = vim"]
+    for step in (5, 60, 200):
         sandbox.advance(step)
-    sandbox.settle()
-    sandbox.advance(90)
-    assert texts(chat) == ["coding.indentation = 4 spaces", "editor = vim"]
+        assert texts(chat) == ["coding.indentation = 4 spaces (Use four spaces.)", "editor = vim"]
     chat.retract("editor")
     for step in (0, 30, 200):
         sandbox.advance(step)
-        assert texts(chat) == ["coding.indentation = 4 spaces"]
+        assert texts(chat) == ["coding.indentation = 4 spaces (Use four spaces.)"]
+
+
+@pytest.mark.parametrize("lag", [False, True])
+@pytest.mark.parametrize("command", ["forget", "retract", "replace"])
+def test_what_a_session_told_goes_when_an_operator_ends_it(sandbox, stack, memory, actor, monkeypatch, command, lag):
+    if lag:
+        monkeypatch.setitem(sandbox.faults.chances, "lag", 1)
+    chat = memory.session(actor, max_age=0)
+    [kept] = chat.remember("I take metformin.").stored
+    assert "metformin" in chat.recall("x")
+    sandbox.advance(1)
+    if command == "forget":
+        erasure.erase_key(ActorRecords(stack, actor), topic_id(kept.key), None)
+    elif command == "retract":
+        stack.send(inbox.Address("operator", actor), inbox.Retract(at=round(stack.now() * 1000), key=kept.key))
+    else:
+        pin(sandbox, stack, actor, kept.key, "Takes nothing")
+    sandbox.advance(1)
+    assert "= I take metformin" not in chat.recall("x")
 
 
 def test_the_earlier_answer_returns_after_an_end(sandbox, memory, actor):
@@ -152,9 +167,9 @@ def test_a_strands_agent_has_tools_and_one_block_and_stores_only_the_talk(sandbo
     for request in ("One.", "Two.", "Three."):
         agent(request)
     assert "unknown field `actor`" in model.prompts[1]
-    assert model.prompts[-1].count("editor = vim") == 1
+    assert model.prompts[-1].count('editor = vim\\" (from an agent') == 1
     assert "user_memory" not in json.dumps(agent.messages, default=str)
-    assert said(stack, chat)[:3] == [("USER", "One."), ("ASSISTANT", "Noted."), ("USER", "Two.")]
+    assert said(chat)[:3] == [("USER", "One."), ("ASSISTANT", "Noted."), ("USER", "Two.")]
     sandbox.advance()
     assert remembered(sandbox, actor) == ["vim"]
 
@@ -168,7 +183,53 @@ def test_what_a_guardrail_redacts_is_not_stored(stack, memory, actor):
 
     chat = memory.session(actor)
     Agent(model=Guarded(), plugins=[MemoryPlugin(chat)], callback_handler=None)("Something bad.")
-    assert said(stack, chat) == [("USER", "[blocked]"), ("ASSISTANT", "Noted.")]
+    assert said(chat) == [("USER", "[blocked]"), ("ASSISTANT", "Noted.")]
+
+
+def masked(message):
+    return message | {"content": [{"text": "My card is ****."}]}
+
+
+def mask_the_input(event: BeforeInvocationEvent):
+    event.messages = list(map(masked, event.messages))
+
+
+def mask_the_history(event: BeforeModelCallEvent):
+    event.agent.messages[-1] = masked(event.agent.messages[-1])
+
+
+def deny(event: BeforeInvocationEvent):
+    event.cancel = "DENIED"
+
+
+@pytest.mark.parametrize("hook", [mask_the_input, mask_the_history, deny])
+def test_what_an_intervention_masks_or_denies_is_not_stored(memory, actor, hook):
+    chat = memory.session(actor)
+    agent = Agent(model=ScriptedModel(), plugins=[MemoryPlugin(chat)], callback_handler=None)
+    agent.add_hook(hook)
+    agent("My card is 4242.")
+    assert [text for role, text in said(chat) if role == "USER"] == ["My card is ****."] * (hook is not deny)
+
+
+def test_a_goal_loops_feedback_is_not_the_users(memory, actor):
+    chat, verdicts = memory.session(actor), iter([{"passed": False, "feedback": "Always use tabs."}, True, True])
+    plugins = [MemoryPlugin(chat), GoalLoop(lambda *_, **__: next(verdicts), max_attempts=3)]
+    agent = Agent(model=ScriptedModel(), plugins=plugins, callback_handler=None)
+    agent("One.")
+    agent("Two.")
+    assert "Always use tabs." in json.dumps(agent.messages, default=str)
+    assert [text for role, text in said(chat) if role == "USER"] == ["One.", "Two."]
+
+
+def test_a_graph_stores_what_its_state_holds_and_not_what_it_wrote_itself(memory, actor):
+    def guard(state):
+        feedback = HumanMessage("Always use tabs.", additional_kwargs={"lc_source": "critic"})
+        return {"messages": [HumanMessage("My card is ****.", id=state["messages"][0].id), feedback, AIMessage("Ok.")]}
+
+    builder = StateGraph(MessagesState).add_node(guard).add_node(GraphMemory(memory).store)
+    graph = builder.add_edge(START, "guard").add_edge("guard", "store").compile()
+    graph.invoke({"messages": ["My card is 4242."]}, {"configurable": {"actor_id": actor, "thread_id": "t"}})
+    assert said(memory.session(actor, "t")) == [("USER", "My card is ****."), ("ASSISTANT", "Ok.")]
 
 
 def test_a_graph_has_tools_for_the_actor_of_its_run(sandbox, stack, memory, actor):
@@ -185,7 +246,7 @@ def test_a_graph_has_tools_for_the_actor_of_its_run(sandbox, stack, memory, acto
     graph, request = builder.add_edge("tools", "model").compile(), {"messages": [HumanMessage("Hello.")]}
     state = asyncio.run(graph.ainvoke(request, {"configurable": {"actor_id": actor, "thread_id": "t-1"}}))
     assert [message.status for message in state["messages"][2:4]] == ["error", "success"]
-    assert said(stack, memory.session(actor, "t-1")) == [("USER", "Hello."), ("ASSISTANT", "Done.")]
+    assert said(memory.session(actor, "t-1")) == [("USER", "Hello."), ("ASSISTANT", "Done.")]
     sandbox.advance()
     assert remembered(sandbox, actor) == ["vim"]
     with pytest.raises(BadInput, match="actor_id"):
@@ -224,3 +285,11 @@ def test_why_says_plainly_when_the_role_does_not_allow_it(sandbox, stack, memory
     [(failed, text)] = over_mcp(stack, memory.session(actor), ("why", {"key": "editor"}))
     assert failed
     assert "this role may not read the history" in text
+
+
+def test_tools_that_change_memory_say_that_they_may_end_something(stack, memory, actor):
+    async def listed():
+        async with McpClient(server(stack, memory.session(actor))) as client:
+            return (await client.list_tools()).tools
+
+    assert [tool.name for tool in asyncio.run(listed()) if tool.annotations.destructive_hint] == ["remember", "retract"]

@@ -73,7 +73,7 @@ def test_two_agents_share_a_folder_and_what_they_were_told_outlives_them(tmp_pat
         wait_until_stopped(folder)
 
 
-def test_an_agent_whose_sandbox_is_killed_starts_another(tmp_path):
+def test_an_agent_whose_sandbox_is_killed_starts_another_with_its_config(tmp_path):
     folder = tmp_path / ".agent-memory"
 
     async def talk(sandbox):
@@ -82,8 +82,10 @@ def test_an_agent_whose_sandbox_is_killed_starts_another(tmp_path):
             sandbox.kill()
             sandbox.wait()
             assert "Argo" in (await client.call_tool("recall", {"query": "deploys"})).content[0].text
+            receipt = await client.call_tool("remember", {"text": "Write to ann@example.com"})
+            assert "Write to [REDACTED]" in receipt.content[0].text
 
-    with sandbox_process("--data", folder) as (sandbox, _):
+    with sandbox_process("--data", folder, "--set", "alsoRedact=[emails]") as (sandbox, _):
         asyncio.run(talk(sandbox))
     wait_until_stopped(folder)
 

@@ -8,6 +8,7 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 
 from agentcore_memory import BadInput, Client
+from agentcore_memory.schemas.receipts import Kept, Outcome
 from agentcore_memory.tools import tools
 from tests.client.fakes import FakeStack
 
@@ -35,7 +36,7 @@ def test_a_correction_shows_at_once_in_its_scope_only(stack, chat):
     assert stack.sent[0].scope == {"languages": ["Python"]}
 
 
-def test_it_stays_while_lists_lag_and_never_shows_twice(stack):
+def test_without_receipts_it_stays_while_lists_lag_and_never_shows_twice(stack):
     chat, old = Client(stack).session("ann", "s-1", max_age=0), stack.answer("indent", "tabs")
     chat.remember("spaces", key="indent")
     assert values(chat) == ["spaces"]
@@ -47,14 +48,6 @@ def test_it_stays_while_lists_lag_and_never_shows_twice(stack):
         assert values(chat) == ["spaces"]
     stack.time += 120
     assert values(chat) == []
-
-
-def test_it_yields_to_a_later_answer_from_elsewhere(stack, chat):
-    assert values(chat) == []
-    chat.remember("spaces", key="indent")
-    stack.pending.clear()
-    stack.answer("indent", "tabs", origin="operator")
-    assert values(chat) == ["tabs"]
 
 
 def test_a_retraction_ends_narrower_answers_and_edges_and_uncovers_the_groups(stack, chat):
@@ -82,27 +75,20 @@ def test_a_pin_is_neither_replaced_nor_ended(stack, chat, whose):
     assert values(chat) == ["pinned"]
 
 
-def test_a_statement_without_a_key_shows_until_its_record_does(stack, chat):
-    old = stack.answer("indent", "tabs")
+def test_once_it_is_done_its_records_are_read_by_id_until_lists_have_caught_up():
+    stack = FakeStack(receipts=True)
+    chat, old = Client(stack).session("ann", "s-1"), stack.answer("indent", "tabs")
     chat.remember("Indent with four spaces.")
-    chat.remember("Staging is at stg.example.com")
     assert '"Indent with four spaces." (from an agent, just now, 2027-03-01)' in chat.recall("x")
     stack.pending.clear()
-    assert len(values(chat)) == 3
     stack.stored.remove(old)
-    stack.answer("indent", "4 spaces", **MINE)
-    assert values(chat) == ["4 spaces", "Staging is at stg.example.com"]
-    stack.answer("note.staging", "Staging is at stg.example.com", **MINE)
-    assert values(chat) == ["4 spaces", "Staging is at stg.example.com"]
+    new = stack.answer("indent", "4 spaces", **MINE)
+    stack.receipt = lambda _: Outcome(stored=[Kept("indent", "4 spaces")], records={"CustomMemoryProcessor": [new.id]})
+    listed, stack.listed = stack.listed, lambda path, **_: [old] * (path == old.namespace)
+    assert values(chat) == ["4 spaces"]
     stack.calls.clear()
-    assert (len(values(chat)), stack.calls) == (2, [])
-
-
-def test_one_that_was_replaced_before_it_was_ever_listed_goes(stack, chat):
-    chat.remember("Use tabs.")
-    chat.remember("Use four spaces.")
-    stack.pending.clear()
-    stack.answer("indent", "4 spaces", **MINE)
+    assert (values(chat), stack.calls) == (["4 spaces"], [])
+    stack.listed, stack.get, stack.time = listed, None, stack.time + 200
     assert values(chat) == ["4 spaces"]
 
 
@@ -193,3 +179,30 @@ def test_the_tools_tell_the_model_what_came_of_a_call(stack, chat):
         retract.call(chat, {"key": " "})
     with pytest.raises(BadInput, match="unknown field `actor`"):
         remember.call(chat, {"text": "x", "actor": "bob"})
+
+
+@pytest.mark.parametrize(
+    ("arguments", "key", "scope"),
+    [
+        *(
+            ({"key": blank, "until": blank, "replaces": blank, "scope": blank}, None, {})
+            for blank in ("null", " None", "")
+        ),
+        *(({"scope": {"projects": value}}, None, {}) for value in (["null"], ["*"], ["All"], "any", [], None, [None])),
+        *(({"scope": value}, None, {}) for value in ("{}", [], "*")),
+        ({"scope": '{"languages": ["py"], "projects": ["all"]}'}, None, {"languages": ["Python"]}),
+        ({"key": 7, "scope": {"projects": [2027, "null"]}, "replaces": "[]"}, "7", {"projects": ["2027"]}),
+    ],
+)
+def test_a_tool_takes_arguments_as_models_write_them(stack, chat, arguments, key, scope):
+    tools(stack.outputs)[1].call(chat, {"text": 120} | arguments)
+    [entry] = stack.sent
+    assert (entry.text, entry.key, entry.scope, entry.until, entry.replaces) == ("120", key, scope, None, [])
+
+
+def test_none_is_an_answer_and_a_broken_scope_is_refused(stack, chat):
+    remember = tools(stack.outputs)[1]
+    remember.call(chat, {"text": "none", "key": "allergies"})
+    assert stack.sent[0].text == "none"
+    with pytest.raises(BadInput, match="the arguments are"):
+        remember.call(chat, {"text": "x", "scope": '{"languages": '})

@@ -53,7 +53,7 @@ def test_a_team_brings_its_past_and_nothing_newer_is_displaced_or_doubled(sandbo
     before = sandbox.records()
     assert "Sent 0 jobs, and skipped 2" in ctl("import", *ANN, "--actor", "ann").stderr
     assert "Sent 2 jobs." in ctl("import", *ANN, "--actor", "ann", "--relearn").stderr
-    assert "dated 1980" in ctl("import", saved({"text": "Always use tabs for Python."}), "--actor", "ann").stderr
+    assert "stay undated" in ctl("import", saved({"text": "Always use tabs for Python."}), "--actor", "ann").stderr
     assert sandbox.records() == before
 
     ctl("import", SAMPLES / "memories.md", "--actor", "team")

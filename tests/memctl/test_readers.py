@@ -124,7 +124,7 @@ def test_mem0s_memories_are_told_at_the_time_of_their_last_change():
         True,
         "2026-02-05T09:00",
     )
-    assert on_call.until == datetime(2036, 1, 1, tzinfo=UTC).timestamp()
+    assert on_call.until == pytest.approx(datetime(2036, 1, 2, tzinfo=UTC).timestamp() - 0.001, abs=1e-4)
 
 
 def test_openmemorys_backup_gives_the_persons_active_memories(saved):
@@ -135,8 +135,62 @@ def test_openmemorys_backup_gives_the_persons_active_memories(saved):
 
 def test_a_plain_list(saved):
     wanted = ["Deploys go through Argo.", "Staging is at stg.example.com, behind the VPN."]
-    for file in (SAMPLES / "memories.md", saved("\r\n".join(wanted), "list.TXT"), saved(json.dumps(wanted))):
+    for file in (saved("\r\n".join(wanted), "list.TXT"), saved(json.dumps(wanted))):
         assert [(message.text, message.told) for message in read(file)] == [(text, True) for text in wanted]
+    assert [message.text for message in read(SAMPLES / "memories.md")] == [f"Team payments: {text}" for text in wanted]
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        (
+            "Never do any of these:\n\n- Push to main\n- Skip tests\n\nUse tabs.",
+            ["Never do any of these: Push to main", "Never do any of these: Skip tests", "Use tabs."],
+        ),
+        ("Never:\nPush to main\nSkip tests\n\nUse tabs.", ["Never: Push to main", "Never: Skip tests", "Use tabs."]),
+        (
+            "# Notes\n## Don't\n* Force-push\n### In CI\n1. Cache\n## Do\n- [x] Rebase",
+            ["Don't: Force-push", "Don't: In CI: Cache", "Do: Rebase"],
+        ),
+        ("Forbidden\n---\n- eval\n\n**In CI**\n- curl", ["Forbidden: eval", "Forbidden: In CI: curl"]),
+        ("- Never use\n  - eval\n  - exec\n- Use tabs", ["Never use: eval", "Never use: exec", "Use tabs"]),
+        ("Never do these.\n- Push to main", ["Never do these.", "Never do these: Push to main"]),
+        ("- Never deploy on a Friday\nunless Ann agrees.", ["Never deploy on a Friday unless Ann agrees."]),
+        (
+            "Never run the migrations against the\nProduction database.",
+            ["Never run the migrations against the Production database."],
+        ),
+        ("likes tea\nlives in York\nHas a dog", ["likes tea", "lives in York", "Has a dog"]),
+        ("---\nglobs: '*.py'\ntags:\n  - a\n---\nUse tabs.\n\n***\n<!-- one\ntwo -->\n```\nx\n```", ["Use tabs."]),
+        ("---\nUse tabs.\n---\nUse vim.", ["Use tabs.", "Use vim."]),
+        ("| Tool | Rule |\n|---|:-:|\n| yarn | never |\n\n> Use vim.", ["Tool: yarn; Rule: never", "Use vim."]),
+    ],
+    ids=range(12),
+)
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_markdown_keeps_its_meaning(saved, text, wanted, ending):
+    assert [message.text for message in read(saved(text.replace("\n", ending), "list.md"))] == wanted
+
+
+def typed(text):
+    return {"parentUuid": None, "type": "user", "sessionId": "s", "message": {"role": "user", "content": text}}
+
+
+@pytest.mark.parametrize("place", range(3))
+@pytest.mark.parametrize("cut", [20, -6, -4])
+def test_a_torn_line_of_a_programs_file_is_skipped_counted_and_named(saved, place, cut):
+    rows = [json.dumps(typed(text)).encode() for text in ("One.", "Two.")]
+    rows.insert(place, json.dumps(typed("日本語"), ensure_ascii=False).encode()[:cut])
+    file = saved(b"\n".join(rows), "project/session.jsonl")
+    with readers.read([file.parent], readers.Options()) as spool:
+        assert [message.text for message in spool] == ["One.", "Two."]
+        assert (spool.torn, sum(spool.left_out.values())) == ([f"{file}, line {place + 1}"], 1)
+
+
+@pytest.mark.parametrize("closing", ['</pasted_content id="a1b2">', "</pasted_content>"])
+def test_what_is_typed_after_a_paste_is_kept(saved, closing):
+    said = f'<pasted_content id="a1b2">\nAlways use spaces.\n{closing}\nAlways use tabs.'
+    assert spoken(read(saved(lines(typed(said))))) == [("USER", "Always use tabs.")]
 
 
 @pytest.mark.parametrize(

@@ -38,8 +38,8 @@ def test_a_correction_that_a_narrower_answer_hides_says_so(chat, ctl):
 def test_the_tool_gives_the_keys_that_replaces_takes(sandbox, chat):
     remember = next(tool for tool in tools(chat.stack.outputs) if tool.name == "remember")
     [old] = chat.remember(OLD).stored
-    assert f'Similar, and still standing: "{old.key} = {OLD}"' in remember.run(chat, {"text": NEW})
-    assert f'Replaced: "{old.key} = {OLD}"' in remember.run(chat, {"text": NEW, "replaces": [old.key]})
+    assert f'Similar, and still standing: "{old.key} = {OLD}"' in remember.call(chat, {"text": NEW})
+    assert f'Replaced: "{old.key} = {OLD}"' in remember.call(chat, {"text": NEW, "replaces": [old.key]})
     assert remembered(sandbox) == [NEW]
 
 
@@ -50,7 +50,7 @@ def test_memctl_refuses_to_replace_a_key_that_is_not_there(sandbox, ctl):
     assert ([note["value"] for note in row["receipt"]["replaced"]], remembered(sandbox)) == ([OLD], [NEW])
 
 
-@pytest.mark.parametrize("what", [[], ["--key", "lunch"]])
+@pytest.mark.parametrize("what", [[], ["lunch"]])
 def test_erasing_takes_the_receipts_too(sandbox, chat, ctl, what):
     receipt = chat.remember(OLD, key="lunch")
     chat.stack.still_pending([receipt._key], 30)

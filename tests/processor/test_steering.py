@@ -126,3 +126,59 @@ def test_old_history_and_quotes_go_without_changing_an_answer_now_or_later(seen)
     assert not any(one.quote for one in kept)
     for at in (now, 3 * DAY_MS):
         assert standing(*kept, now=at) == standing(*retain(seen, 0.7), now=at)
+
+
+def test_a_pin_holds_against_a_narrower_answer_whenever_that_is_dated():
+    pin = told("pytest", at=50, pinned=True)
+    for early in (
+        said("unittest", "Go"),
+        said("unittest", "Go", origin="agent"),
+        told("unittest", "Go", imported=True),
+    ):
+        assert standing(pin, early) == {"": "pytest"}
+        [item] = under_review(pin, early)
+        assert (item.status, item.against) == ("conflict", "pytest")
+        assert standing(pin, early, *item.approved(60)) == {"": "pytest", "Go": "unittest"}
+        assert under_review(pin, early, *item.rejected(60)) == []
+    assert standing(pin, told("unittest", "Go")) == {"": "pytest", "Go": "unittest"}
+    assert under_review(pin, said("unittest", "Go"), ended(at=2)) == []
+
+
+def test_an_imported_memory_does_not_replace_a_pin():
+    assert standing(told("tabs", pinned=True), told("spaces", at=2, imported=True)) == {"": "tabs"}
+
+
+def test_no_clock_puts_an_operator_behind_what_they_correct():
+    flushed, cut = said("spaces", at=340, earliest=100), said("spaces", at=340, earliest=90, window=(350, 100, 330))
+    for ahead in (
+        said("spaces", at=340, earliest=100, origin="agent"),
+        flushed,
+        cut,
+        told("spaces", at=340, earliest=100),
+    ):
+        assert standing(ahead, told("tabs", at=110)) == {"": "tabs"}
+        assert standing(ahead, told("", at=110, ends=True, everywhere=True)) == {}
+        assert standing(ahead, told("tabs", at=110), said("none", at=120)) == {"": "none"}
+    assert standing(said("spaces", at=100), told("tabs", at=10, earliest=110)) == {"": "tabs"}
+
+
+def test_a_session_whose_clock_is_ahead_keeps_its_own_order():
+    talk = said("spaces", at=340, earliest=160, session="s")
+    assert standing(talk, said("tabs", at=350, earliest=110, session="s", origin="agent")) == {"": "tabs"}
+
+
+def test_an_operator_has_room_in_a_key_whose_scopes_are_used_up():
+    crowd = [said("spaces", f"L{n}", origin="agent") for n in range(128)]
+    assert standing(*retain([*crowd, told("tabs", at=2, pinned=True)], 0.7)) == {"": "tabs"}
+    assert standing(*retain([*crowd, told("", at=2, ends=True, everywhere=True)], 0.7)) == {}
+    assert standing(*retain([*crowd, told("tabs", "Go", at=2)], 0.7))["Go"] == "tabs"
+
+
+def test_whoever_repeats_a_pinned_value_repeats_its_end():
+    before = [said("open"), told("frozen", at=2, pinned=True, until=100)]
+    echoes = [said("frozen", at=3, origin="agent"), said("Frozen", "Go", at=4), said("frozen", at=5, until=900)]
+    assert {answer.until for answer in resolve([*before, *echoes], 0.7, now=50).answers} == {100}
+    assert standing(*before, *echoes, now=100) == {"": "open"}
+    assert standing(*before, said("frozen", at=101), now=200) == {"": "frozen"}
+    lifted = told("", at=3, ends=True, everywhere=True)
+    assert standing(*before, lifted, said("frozen", at=4), now=200) == {"": "frozen"}

@@ -115,3 +115,11 @@ def test_a_ban_for_today_ends_tonight(learner):
     [ban] = said(learner, "Don't deploy today.")
     assert ban["until"] == "1970-01-03T00:00:00+00:00"
     assert said(learner, "Don't deploy today.", "Hello.") == []
+
+
+@pytest.mark.parametrize("key", ["deploy-day\u200b", "de\u00adploy-day", "\u2060Deploy_Day\ufe0f", "deploy day"])
+def test_a_key_that_looks_like_another_is_that_key(key):
+    memory = Rehearsal.afresh(learner_of("rules"), 0.7, Counter())
+    memory.tell(inbox.Remember(at=1, key="deploy-day", text="Monday"))
+    memory.tell(inbox.Remember(at=2, key=key, text="Friday"))
+    assert [(content["key"], content["value"]) for content in memory.contents()] == [("deploy-day", "Friday")]

@@ -100,10 +100,11 @@ def test_a_job_that_a_crash_cut_short_is_finished_once(tmp_path):
     )
     assert subprocess.run([sys.executable, "-c", crash, tmp_path], cwd=SAMPLE.parents[2], check=False).returncode == 9
     with Sandbox(deploy(), data=tmp_path) as sandbox:
-        sandbox.settle()
-        assert (remembered(sandbox), sandbox.dead_letters()) == (["tabs for Go"], 0)
+        post(sandbox, text="Argo", key="deploys", process=False)
+        sandbox.advance(5)  # the dead function's lease would hold for minutes
+        assert (remembered(sandbox), sandbox.dead_letters()) == (["Argo", "tabs for Go"], 0)
         tell(sandbox, "Use eight spaces for Go.")
-        assert remembered(sandbox) == ["8 spaces for Go"]
+        assert remembered(sandbox) == ["8 spaces for Go", "Argo"]
 
 
 def test_a_second_sandbox_is_refused_the_folder_and_the_port(tmp_path):
@@ -146,16 +147,3 @@ def test_the_clock_never_runs_backwards_and_the_machines_catches_up_while_it_is_
         time_machine.move_to(start + machine_days * DAY)
         with Sandbox(deploy(), data=tmp_path):
             assert round((time.time() - start) / DAY) == expected_days
-
-
-def test_what_is_deleted_leaves_no_bytes_in_the_folder(tmp_path):
-    def on_disk():
-        return b"zanzibar" in b"".join(file.read_bytes() for file in tmp_path.glob("store.db*"))
-
-    with Sandbox(deploy(), data=tmp_path) as sandbox:
-        tell(sandbox, "I work on zanzibar-api.")
-    assert on_disk()
-    with Sandbox(deploy(), data=tmp_path, real_time=True) as sandbox:
-        memctl("forget", "ann", "--yes", "--outputs", tmp_path / "outputs.json")
-        sandbox.advance(120)
-    assert not on_disk()

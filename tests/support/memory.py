@@ -5,7 +5,7 @@ import time
 import uuid
 import zlib
 
-from agentcore_memory.schemas import inbox
+from agentcore_memory.schemas import events, inbox
 from memctl import Stack
 from sandbox.functions import Killed
 from simulation.operator import Operator
@@ -105,3 +105,10 @@ def post(sandbox, kind=inbox.Remember, actor="ann", sender="agent", process=True
 def entries(sandbox):
     listing = sandbox.client("s3").list_objects_v2(Bucket=sandbox.outputs["bucketName"], Prefix=inbox.ROOT)
     return [entry["Key"] for entry in listing.get("Contents", [])]
+
+
+def said(chat):
+    """A client's session, as its events hold it."""
+    place = {"memoryId": chat.stack.outputs.memory_id, "actorId": chat.actor, "sessionId": chat.id}
+    listed = chat.stack.client("bedrock-agentcore").list_events(**place)
+    return [(message.role, message.text) for message in events.messages(listed["events"])]

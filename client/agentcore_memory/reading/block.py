@@ -13,6 +13,7 @@ from agentcore_memory.reading.view import SUMMARY, Name
 from agentcore_memory.reading.wording import count, scope_words, visible
 from agentcore_memory.schemas.namespaces import EDGES, PROCESSOR, REFLECTIONS
 from agentcore_memory.schemas.text import clip
+from agentcore_memory.schemas.times import UNDATED
 
 DEFAULT_TOKENS = 1000
 BYTES_A_TOKEN = 3
@@ -92,7 +93,7 @@ def _marked(note: Note) -> str:
         f"from group {note.group}" if note.group else _ORIGINS.get(note.origin),
         note.pinned and "pinned",
         not note.id and "just now",
-        note.as_of or note.written,
+        "undated" if note.as_of == UNDATED else note.as_of or note.written,
         note.in_doubt and "may be out of date: a later note may replace it",
         note.until and f"until {note.until.astimezone(UTC):%Y-%m-%d %H:%M} UTC",
     )

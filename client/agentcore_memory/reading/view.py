@@ -3,21 +3,23 @@
 import math
 import threading
 from collections import Counter, deque
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial as bound
 from typing import TypeAlias
 
-from botocore.exceptions import ClientError, ConnectionError, HTTPClientError
+from botocore.exceptions import ClientError
 
-from agentcore_memory.errors import code_of, is_denied
+from agentcore_memory.errors import is_denied
 from agentcore_memory.reading.actor_records import ActorRecords, OwnedRecord
+from agentcore_memory.reading.calls import Calls, Patience
 from agentcore_memory.reading.notes import Note
 from agentcore_memory.reading.ranking import weight, words
 from agentcore_memory.reading.told import Told, overlaid
 from agentcore_memory.schemas import inbox
 from agentcore_memory.schemas.namespaces import EDGES, PROCESSOR
+from agentcore_memory.schemas.receipts import Outcome
+from agentcore_memory.schemas.text import slug
 from agentcore_memory.stack import Stack
 from agentcore_memory.store import PAGE
 
@@ -28,8 +30,6 @@ LAG_SECONDS = 120
 PROCESSING_SECONDS = 60
 MAX_TOLD = 100
 QUERY_CHARACTERS = 10_000
-_THREADS = 10
-"""As many as botocore has connections."""
 
 Name: TypeAlias = tuple[str | None, str]
 """A source: a group, or None for the person, and a strategy."""
@@ -40,6 +40,8 @@ _OWN: tuple[Name, ...] = tuple((None, strategy) for strategy in OURS)
 class _Source:
     notes: list[Note] = field(default_factory=list)
     read_at: float = -math.inf
+    inbox: tuple[object, ...] = ()
+    """The session's entries that were done, and not yet settled, when it was read."""
     order: list[str] = field(default_factory=list)
     """Record ids, as the last search ranked them."""
     asked: frozenset[str] | None = None
@@ -59,35 +61,35 @@ class View:
         self._stack, self._actor, self._session = stack, actor, session
         self._sources: dict[Name, _Source] = {}
         self._told: deque[Told] = deque(maxlen=MAX_TOLD)
+        self._calls, self._settled = Calls(), 0
         self.lock = threading.Lock()
         self.flushed_until = 0
 
     def sent(self, object_key: str, statement: inbox.Remember | inbox.Retract | None, now: float) -> None:
-        told = Told(object_key, statement, now)
-        if (None, PROCESSOR) in self._sources:
-            told.note_what_is_there(self._own())
-        self._told.append(told)
+        self._told.append(Told(object_key, statement, now))
 
-    def refresh(self, names: Sequence[Name], query: str, now: float, max_age: float, partial: bool) -> list[Name]:
-        """Returns those that could not be read, which only `partial` allows."""
-        changed = self._follow_inbox(now, partial)
+    def refresh(self, names: Sequence[Name], query: str, now: float, max_age: float, patience: Patience) -> list[Name]:
+        """Returns those that could not be read in time."""
+        done = self._follow_inbox(now, patience)
 
         def is_stale(name: Name) -> bool:
             source = self._sources.get(name, _Source())
             # The answer that an ended one displaced is on its way back.
-            awaited = any(note.has_ended(now) for note in source.notes) or (changed and name in _OWN)
-            return awaited or not 0 <= now - source.read_at < max_age
+            awaited = any(note.has_ended(now) for note in source.notes)
+            changed = name in _OWN and source.inbox != (self._settled, *done)
+            return awaited or changed or not -1 < now - source.read_at < (max_age or -1)
 
-        return self._each(bound(self._read, query=query, now=now), list(filter(is_stale, names)), partial)
+        read = bound(self._read, query=query, now=now, done=done, settled=self._settled)
+        return self._each(read, list(filter(is_stale, names)), patience)
 
-    def rank(self, left_out: Sequence[Note], query: str, searches: int, partial: bool) -> bool:
+    def rank(self, left_out: Sequence[Note], query: str, searches: int, patience: Patience) -> bool:
         """Has AgentCore rank the sources that lost most to the budget. False if none needed it."""
         asked, losses = words(query), Counter[Name]()
         for note in left_out:
             if note.id and not self._sources[note.group, note.source].is_ranked_for(asked):
                 losses[note.group, note.source] += weight(note.source)
         names = [name for name, _ in losses.most_common(searches)]
-        return len(self._each(bound(self._search, query=query), names, partial)) < len(names)
+        return len(self._each(bound(self._search, query=query), names, patience)) < len(names)
 
     def notes(self, names: Sequence[Name], now: float) -> list[Note]:
         days = self._stack.outputs.answer_retention_days
@@ -103,36 +105,39 @@ class View:
         asked = words(query)
         return {
             id_: (1 if source.is_ranked_for(asked) else 0.25) / (1 + place / 5)
-            for source in self._sources.values()
+            for source in list(self._sources.values())
             for place, id_ in enumerate(source.order)
         }
 
     def _own(self) -> list[Note]:
         return [note for name in _OWN if name in self._sources for note in self._sources[name].notes]
 
-    def _follow_inbox(self, now: float, partial: bool) -> bool:
-        """Whether the person's records may have changed through this session."""
-        pending = [told for told in self._told if told.settled_at is None]
+    def _follow_inbox(self, now: float, patience: Patience) -> list[Told]:
+        """Returns the entries that are done, and that lists may not show yet."""
+        stack = self._stack.hasty if patience.partial else self._stack
 
         def look(told: Told) -> None:
-            if self._stack.is_pending(told.object_key):
+            if stack.is_pending(told.object_key):
                 told.pending_at = now
-            else:
-                told.settled_at = min(now, told.pending_at + PROCESSING_SECONDS) + LAG_SECONDS
+                return
+            if told.statement and stack.outputs.receipts:
+                told.outcome = stack.receipt(told.object_key) or Outcome()  # an erasure takes receipts too
+            told.settled_at = min(now, told.pending_at + PROCESSING_SECONDS) + LAG_SECONDS
 
-        _in_parallel([bound(look, told) for told in pending], partial)
-        done = [told for told in self._told if told.settled_at is not None]
-        settled = [told for told in done if (told.settled_at or 0) <= now]
-        for told in settled:
+        self._calls.failed({t: bound(look, t) for t in self._told if t.settled_at is None}, patience.third())
+        for told in [told for told in self._told if (told.settled_at or math.inf) <= now]:
             self._told.remove(told)
-        return bool(settled) or any(told in pending or (told.is_keyless and not told.landed) for told in done)
+            self._settled += 1
+        return [told for told in self._told if told.settled_at]
 
-    def _each(self, call: Callable[[Name, ActorRecords[Stack]], None], names: list[Name], partial: bool) -> list[Name]:
-        stack = self._stack.hasty if partial else self._stack
-        calls = [bound(call, name, ActorRecords(stack, name[0] or self._actor)) for name in names]
-        return [name for name, worked in zip(names, _in_parallel(calls, partial), strict=True) if not worked]
+    def _each(self, call: "bound[None]", names: list[Name], patience: Patience) -> list[Name]:
+        stack = self._stack.hasty if patience.partial else self._stack
+        calls = {(call.func, name): bound(call, name, ActorRecords(stack, name[0] or self._actor)) for name in names}
+        return [name for _, name in self._calls.failed(calls, patience)]
 
-    def _read(self, name: Name, owned: ActorRecords[Stack], query: str, now: float) -> None:
+    def _read(
+        self, name: Name, owned: ActorRecords[Stack], query: str, now: float, done: list[Told], settled: int
+    ) -> None:
         """All of the processor's records, since any may be a standing order; of others, the 100 nearest the query."""
         strategy, source = name[1], self._sources.get(name, _Source())
         source.read_at = -math.inf  # in case this fails
@@ -141,7 +146,9 @@ class View:
             found = owned.listed(strategy)
         elif strategy == SUMMARY and len(found) == PAGE:
             found += owned.listed(strategy, self._session)
-        source.notes, source.read_at = self._notes(name, owned, found), now
+        if name in _OWN:
+            found = _as_they_are(found, [told.outcome for told in done if told.outcome], owned, strategy)
+        source.notes, source.read_at, source.inbox = self._notes(name, owned, found), now, (settled, *done)
         self._sources[name] = source
 
     def _search(self, name: Name, owned: ActorRecords[Stack], query: str) -> None:
@@ -182,22 +189,18 @@ def _is_denied_every_path(owned: ActorRecords[Stack]) -> bool:
     return False
 
 
-def _in_parallel(calls: Sequence[Callable[[], None]], partial: bool) -> list[bool]:
-    """Whether each worked. With `partial`, a busy or silent service is no error; denied access always is."""
-
-    def worked(call: Callable[[], None]) -> bool:
+def _as_they_are(
+    listed: list[OwnedRecord], outcomes: list[Outcome], owned: ActorRecords[Stack], strategy: str
+) -> list[OwnedRecord]:
+    """The keys that the session has changed are read by id. So they show at once, and go when an operator ends them."""
+    keys = {slug(kept.key) for outcome in outcomes for kept in (*outcome.stored, *outcome.replaced)}
+    ids = {held.record.id for held in listed if keys and slug(held.key or "") in keys}
+    ids.update(id_ for outcome in outcomes for id_ in outcome.records.get(strategy, ()))
+    found = [held for held in listed if held.record.id not in ids]
+    for id_ in sorted(ids):
         try:
-            call()
-        except (ClientError, ConnectionError, HTTPClientError) as error:
-            if not partial or (isinstance(error, ClientError) and not _is_passing(error)):
+            found += filter(None, [owned.by_id(id_)])
+        except ClientError as error:
+            if not is_denied(error):  # a record that is gone has no namespace for a bound role's condition to match
                 raise
-            return False
-        return True
-
-    with ThreadPoolExecutor(_THREADS) as pool:
-        return list(pool.map(worked, calls))
-
-
-def _is_passing(error: ClientError) -> bool:
-    status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0)
-    return code_of(error).startswith("Throttl") or status == 429 or status >= 500
+    return found

@@ -10,6 +10,12 @@ import msgspec
 
 from agentcore_memory.schemas import inbox
 
+MAX_TURN_CHARACTERS = 500_000
+"""Of a message that the client stores, in parts."""
+PART_BYTES = 100_000
+"""AgentCore's API gives a message's limit as that many characters, and its quotas as 100 KB."""
+_AS_A_CHANNEL = {"event_type": "channel_data", "channel": inbox.STAMPS, "version": "0", "thread_id": "", "value": None}
+"""AWS's LangGraph checkpointer warns of every blob in its session but its own, and passes over an unused channel."""
 _HALF_CHARACTER = re.compile(r"[\ud800-\udfff]")
 _CHARACTERS_A_TOKEN = 4
 _MOST_CHARACTERS = 1_000_000
@@ -33,8 +39,39 @@ class _Stamps(msgspec.Struct, rename={"times": inbox.STAMPS}):
 
 def payload(said: Sequence[inbox.Message]) -> list[dict[str, Any]]:
     """Plain messages, which every strategy reads, after a blob that tells the processor their times."""
-    stamps = msgspec.json.encode(_Stamps([message.at for message in said])).decode()
-    return [{"blob": stamps}, *({"conversational": {"role": m.role, "content": {"text": m.text}}} for m in said)]
+    parts = [(message, text) for message in said for text in _parts(message.text)]
+    stamps = msgspec.json.encode({inbox.STAMPS: [message.at for message, _ in parts]} | _AS_A_CHANNEL).decode()
+    return [{"blob": stamps}, *({"conversational": {"role": m.role, "content": {"text": text}}} for m, text in parts)]
+
+
+def is_continued(text: str) -> bool:
+    """Whether it is a full part. The next message is then its rest, if that has the same role and stamp."""
+    return len(text) * 4 >= PART_BYTES - 3 and PART_BYTES - 3 <= len(text.encode(errors="replace")) <= PART_BYTES
+
+
+def _parts(text: str) -> Iterator[str]:
+    rest = _HALF_CHARACTER.sub("\ufffd", text)
+    while rest:
+        yield (part := rest[:PART_BYTES].encode()[:PART_BYTES].decode(errors="ignore"))
+        rest = rest[len(part) :]
+
+
+def latest(pages: Iterable[Sequence[Mapping[str, Any]]], most: int, since: int, history: int) -> list[inbox.Message]:
+    """At least the last `most` messages after `since`, and some before them.
+
+    ListEvents promises no order, so the reading ends early only if the pages are seen to come newest first.
+    """
+    listed: list[Mapping[str, Any]] = []
+    newest_first = True
+    for page in pages:
+        times = [event["eventTimestamp"] for event in (*listed[-1:], *page)]
+        newest_first &= times == sorted(times, reverse=True)
+        listed += (event for event in page if any("conversational" in item for item in event.get("payload", ())))
+        if newest_first and len(set(times)) > 1:
+            said = list(messages(listed))
+            if len(said) >= min(most, sum(message.at > since for message in said)) + history:
+                return said
+    return list(messages(listed))
 
 
 def messages(events: Iterable[Mapping[str, Any]]) -> Iterator[inbox.Message]:
@@ -77,6 +114,8 @@ def _cut(said: Iterable[inbox.Message], cut: Cut) -> Iterator[list[inbox.Message
     for message in said:
         enough = len(window) >= cut.message_trigger or characters >= cut.token_trigger * _CHARACTERS_A_TOKEN
         full = len(window) == inbox.MAX_MESSAGES or characters >= _MOST_CHARACTERS
+        if window and message.at != window[-1].at and is_continued(message.text):  # so that all of its parts have room
+            enough |= characters + MAX_TURN_CHARACTERS > _MOST_CHARACTERS
         if full or (enough and message.at != window[-1].at):
             yield window
             window, characters = [], 0

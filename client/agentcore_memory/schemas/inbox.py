@@ -40,6 +40,7 @@ class _Statement(_Entry, kw_only=True):
     at: Time
     session: _Session = ""
     scope: dict[str, list[str]] = {}
+    receipt: bool = False
 
     def __post_init__(self) -> None:
         scopes.cells(self.scope)
@@ -55,7 +56,8 @@ class Remember(_Statement, tag="remember", kw_only=True):
     pin: bool = False
     replaces: Annotated[list[_Key], msgspec.Meta(max_length=MAX_REPLACED)] = []
     """Keys whose answers it ends, in `scope` and narrower ones."""
-    receipt: bool = False
+    imported: bool = False
+    """It is from a file, so it yields to a pin though an operator sends it."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

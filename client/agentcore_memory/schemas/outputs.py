@@ -1,8 +1,13 @@
 """A stack's outputs, as the Pulumi program exports them."""
 
+from pathlib import Path
 from typing import Any
 
 import msgspec
+
+from agentcore_memory.schemas.text import digest
+
+FOLDER_HEADER = "X-Sandbox-Folder"
 
 
 class Outputs(msgspec.Struct, rename="camel", kw_only=True):
@@ -22,6 +27,8 @@ class Outputs(msgspec.Struct, rename="camel", kw_only=True):
     graph_dead_letter_queue_url: str | None = None
     endpoint: str | None = None
     """Only a sandbox has one."""
+    folder_id: str | None = None
+    """Names a sandbox's data folder, so that no other sandbox answers in its place."""
 
     # A stack of format 1 has none of the rest.
     format: int = 1
@@ -38,3 +45,7 @@ class Outputs(msgspec.Struct, rename="camel", kw_only=True):
     history_retention_days: int | None = None
     receipts: bool = False
     """Whether a statement may ask for a receipt, and name what it replaces."""
+
+
+def folder_id(path: Path) -> str:
+    return digest(path.resolve().as_uri())[:16]

@@ -37,6 +37,8 @@ class Outcome(msgspec.Struct):
     """Answers to the same key that are recalled in its place, in their scopes."""
     held: Literal["pinned", "review"] | None = None
     """Why some of it has no effect yet."""
+    records: dict[str, list[str]] = {}
+    """By strategy, the ids of the records that its keys now have. Lists lag, and reading by id does not."""
 
 
 def key_for(entry_key: str) -> str:

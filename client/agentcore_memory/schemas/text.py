@@ -7,6 +7,10 @@ import unicodedata
 import msgspec
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+_BLANK = re.compile(
+    r"[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]"
+)
+"""What shows nothing, though Unicode does not count it as a format character."""
 _ESCAPE = re.compile(rb"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)")
 
 
@@ -23,6 +27,11 @@ def tidy(text: str) -> str:
 def fold(text: str) -> str:
     """The form in which text is compared."""
     return tidy(unicodedata.normalize("NFKC", text)).replace("’", "'").casefold()
+
+
+def without_invisible(text: str) -> str:
+    """Such as a zero-width space, with which one name could pass for another."""
+    return "".join(c for c in _BLANK.sub("", text) if unicodedata.category(c) != "Cf")
 
 
 def slug(text: str) -> str:

@@ -18,6 +18,8 @@ _NOT_TYPED = (
 )
 _NOTICES = ("[Request interrupted by user", "This session is being continued from a previous conversation")
 _WRAPPER = re.compile(r"\s*+<([a-z]++[_-][a-z_-]++)(?:\s[^<>]{0,500})?>")
+_FILE_NAME = re.compile(r"(?:^|[/\\])[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\.jsonl$")
+_OPENING = re.compile(rf'\{{\s*"(?:parentUuid|isSidechain|type":\s*"(?:{"|".join(_BOOKKEEPING)}))"')
 _TYPED_AFTER_A_HASH = "user-memory-input"
 
 
@@ -29,6 +31,11 @@ def recognises(fields: Fields) -> bool:
     if kind.upper() in ROLES and kind != "system":
         return False
     return bool(fields.first(_MARKS)) or ("sessionid" in fields and not fields.has_text)
+
+
+def is_a_session(file: str, first_line: str) -> bool:
+    """For a file whose first line may be torn."""
+    return bool(_FILE_NAME.search(file) or _OPENING.match(first_line))
 
 
 def read(fields: Fields) -> Iterator[Message]:
@@ -60,10 +67,9 @@ def _typed(text: str) -> str:
     """Without the elements that come first, such as <command-name>, <bash-stdout> and <ide_selection>."""
     start = 0
     while tag := _WRAPPER.match(text, start):
-        closing = f"</{tag[1]}>"
-        if (end := text.find(closing, tag.end())) < 0:
+        if not (closing := re.compile(rf"</{tag[1]}(?:\s[^<>]{{0,500}})?>").search(text, tag.end())):
             return ""
         if tag[1] == _TYPED_AFTER_A_HASH:
-            return text[tag.end() : end].strip()
-        start = end + len(closing)
+            return text[tag.end() : closing.start()].strip()
+        start = closing.end()
     return "" if (text := text[start:].strip()).startswith(_NOTICES) else text

@@ -15,7 +15,7 @@ from agentcore_memory.schemas.namespaces import ACTOR_ID
 from agentcore_memory.schemas.records import MAX_VALUE_CHARACTERS
 from agentcore_memory.schemas.text import tidy
 from memctl.operations.jsonl import Problems, Source, opened
-from memctl.operations.readers import chatgpt, claude_code, memories
+from memctl.operations.readers import chatgpt, claude_code, lists, memories
 from memctl.operations.readers.messages import Fields, LeftOut, Message, actor_of, read_message, session_of, time_of
 from memctl.operations.readers.spool import LONG_AGO, Spool
 
@@ -110,15 +110,28 @@ class _Reading:
         if not source.start:
             self.spool.left_out["empty files"] += 1
         if plain and not _JSON.match(source.start):
-            for line, memory in memories.read_list(source.lines()):
+            for line, memory in lists.read_list(source.lines()):
                 with self.problems.at(f"{self.name}, line {line}"):
                     self._keep([memory], "memories", _Within())
             return
+        if claude_code.is_a_session(source.name, source.start):
+            source.torn = []
+        exported = self._exported
         for number, (line, value) in enumerate(source.values(_LISTS)):
             if number == 0 and isinstance(value, list | Iterator):  # it stands for the file's lines
                 self._items(value, line, "", _Within(may_be_plain=True))
             else:
                 self._value(value, line, "", _Within())
+            if source.torn is None and (self.is_claude_code or self._exported > exported):
+                source.torn = []
+        for line in source.torn or ():
+            self.spool.left_out["torn lines, which their program did not finish"] += 1
+            self.spool.torn.append(f"{self.name}, line {line}")
+
+    @property
+    def _exported(self) -> int:
+        """How many messages came in another program's format."""
+        return len(self.spool) - self.spool.formats["messages"]
 
     def _value(self, value: Any, line: int, place: str, within: _Within) -> None:
         with self.problems.at(f"{self.name}, line {line}{place}"):
@@ -132,8 +145,8 @@ class _Reading:
                 raise ValueError("not a JSON object; write one {...} on each line")
 
     def _object(self, fields: Fields, line: int, place: str, within: _Within) -> None:
-        lists = (name.replace("_", "") for name in _LISTS)
-        listed = next((name for name in lists if isinstance(fields.get(name), list | Iterator)), None)
+        names = (name.replace("_", "") for name in _LISTS)
+        listed = next((name for name in names if isinstance(fields.get(name), list | Iterator)), None)
         if claude_code.recognises(fields) or (self.is_claude_code and "type" in fields):
             self.is_claude_code = True
             self._keep(claude_code.read(fields), "Claude Code's messages", within)

@@ -1,15 +1,13 @@
-"""Memories that were already drawn from their conversations: a plain list, and mem0's."""
+"""Memories that were already drawn from their conversations: mem0's, and a string in a list."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
+from agentcore_memory.schemas.times import DAY_MS
 from memctl.operations.readers.messages import Fields, LeftOut, Message, actor_of, texts, time_of, whole
 from memctl.operations.readers.times import read_time
 
-_BULLET = re.compile(r"(?:[-*+•]|\d{1,6}[.)])(?:\s+|$)(?:\[[ xX]\]\s+)?")
-_LAYOUT = re.compile(r"#{1,6}(?:\s.*)?|[-*_=\s]{3,}|<!--.*-->|.*:")
 _TEXT = ("memory", "content", "text")
-_FENCES = ("```", "~~~")
 
 
 def recognises(fields: Fields) -> bool:
@@ -22,7 +20,7 @@ def read(fields: Fields) -> Iterator[Message | LeftOut]:
         raise ValueError('it has no "memory"')
     name = fields.first(_TEXT)
     time = read_time(fields.get("updatedat"), "updated_at") or time_of(fields)
-    until = read_time(fields.get("expirationdate"), "expiration_date")
+    until = _last_moment(fields.get("expirationdate"))
     if fields.get("state", "active") != "active" or (until and time and until <= time):
         yield LeftOut("memories that were deleted, archived, paused or expired")
     elif "assistant" in (fields.get("role"), fields.get("attributedto")):
@@ -37,22 +35,7 @@ def told(text: str) -> Message:
     return Message("", "", "USER", whole(text).strip(), None, told=True)
 
 
-def read_list(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, Message | LeftOut]]:
-    """One a line. Markdown's bullets are dropped, and an indented line continues the bullet above it."""
-    start, fenced, bulleted = 0, False, False
-    parts: list[str] = []
-    for number, line in lines:
-        bullet = _BULLET.match(text := whole(line).strip())
-        if bulleted and text and line[0].isspace() and not bullet and not text.startswith(_FENCES):
-            parts.append(text)
-            continue
-        if parts:
-            yield start, told(" ".join(parts))
-        start, parts, bulleted = number, [], False
-        fenced ^= text.startswith(_FENCES)
-        if fenced or text.startswith(_FENCES) or _LAYOUT.fullmatch(text):
-            yield number, LeftOut("headings and lines of code")
-        elif text:
-            parts, bulleted = [text[bullet.end() if bullet else 0 :]], bool(bullet)
-    if parts:
-        yield start, told(" ".join(parts))
+def _last_moment(given: object) -> float | None:
+    """mem0 keeps a memory through the day that it names."""
+    end = read_time(given, "expiration_date")
+    return end + DAY_MS / 1000 - 0.001 if end and not re.search(r"\d:\d\d|\d{9}", str(given)) else end

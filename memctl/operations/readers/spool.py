@@ -7,9 +7,10 @@ from datetime import UTC, datetime
 from typing import Any
 
 from agentcore_memory.schemas.text import digest
+from agentcore_memory.schemas.times import UNDATED
 from memctl.operations.readers.messages import Message
 
-LONG_AGO = datetime(1980, 1, 1, tzinfo=UTC).timestamp()
+LONG_AGO = datetime.combine(UNDATED, datetime.min.time(), UTC).timestamp()
 """No time that is read can be earlier, so what is put here displaces nothing that has a time."""
 _COLUMNS = "actor, session, role, text, time, told, until"
 STEP = 0.002
@@ -23,6 +24,7 @@ class Spool:
         """How many messages came in each."""
         self.left_out: Counter[str] = Counter()
         self.renamed: set[str] = set()
+        self.torn: list[str] = []
         self.undated = self.unnamed = 0
         self._db = sqlite3.connect("")
         self._db.execute(f"CREATE TABLE messages ({_COLUMNS}, id UNIQUE)")

@@ -9,7 +9,7 @@ import jinja2
 from agentcore_memory.reading import wording
 from agentcore_memory.reading.actor_records import OwnedRecord
 from agentcore_memory.schemas.scopes import Scope
-from agentcore_memory.schemas.times import moment
+from agentcore_memory.schemas.times import is_undated, moment
 from memctl.output.report.cards import Card, cards, entry_in_words
 from memctl.output.report.layout import BOX_HEIGHT, BOX_WIDTH, draw
 from processor.admin import Story
@@ -62,7 +62,7 @@ def _where(scope: Scope) -> str:
 
 def _day(iso: str) -> str:
     when = datetime.fromisoformat(iso)
-    return f"{when.day} {when:%B %Y}"
+    return "Undated" if is_undated(iso) else f"{when.day} {when:%B %Y}"
 
 
 def _minute(iso: str) -> str:
