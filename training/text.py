@@ -3,6 +3,7 @@
 import random
 import re
 import zlib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -18,6 +19,7 @@ RELATIONS = {"B": 0, "R": 1, "E": 2, "S": 3}
 UNTYPED_APOSTROPHE = re.compile(r"(?<=\bi)(?=m\b|ve\b)|(?<=\b(?:don|can|won|isn))(?=t\b)|(?<=\b[tw]hat)(?=s\b)")
 QUOTING = (HERE / "quoting.txt").read_text("utf-8").splitlines()
 FRAMINGS = [row.split(" ", 2) for row in (HERE / "framings.txt").read_text("utf-8").splitlines()[1:]]
+MAY_LAST = re.compile(r"(?i)\b(?:i|im|ive|we|my|our|always|never|use|uses|no|don'?t|only|is|are)\b|:$")
 ORDER = re.compile(
     r"(?i)(?:use|add|keep|write|put|run|avoid|name|include|make|follow|wrap|give|show|check|log|return|sort|move|fix"
     r"|update|remove|rename|create|start|end|ask|validate|handle|store|document|pin|prefix|split|explain|set) "
@@ -70,6 +72,12 @@ def retyped(text: str) -> str:
     elif random.random() < 0.5:
         text = UNTYPED_APOSTROPHE.sub("'", text)
     return text.rstrip(".!。！") or text
+
+
+def chatter(passages: Sequence[Passage]) -> list[Line]:
+    """Short remarks that teach nothing wherever they stand. "I use vim" may teach nothing only after "translate:"."""
+    short = (line for passage in passages for line in passage if line.label == "N" and len(line.text) < 35)
+    return [Line("N", retyped(line.text)) for line in short if line.text.isascii() and not MAY_LAST.search(line.text)]
 
 
 def reframed(line: Line, *, alone: bool) -> Line:

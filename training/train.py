@@ -17,7 +17,7 @@ from processor.extractors.classifier.judge import Judge, adapter_file
 from processor.profile.encoder import MODELS, find_encoder
 from training import text
 from training.network import Clauses, Network, Pairs
-from training.text import LABELS, RELATIONS, UNKNOWN, Line, Pair, Passage
+from training.text import LABELS, RELATIONS, UNKNOWN, Pair, Passage
 
 Batch = TypeVar("Batch")
 CLAUSES_A_STEP = 48
@@ -48,8 +48,7 @@ def comes_again(error: float) -> bool:
 
 
 def train_clauses(network: Clauses, passages: Sequence[Passage], epochs: int) -> None:
-    short = (line for passage in passages for line in passage if line.label == "N" and len(line.text) < 35)
-    chatter, errors = [Line("N", text.retyped(line.text)) for line in short], dict[int, float]()
+    chatter, errors = text.chatter(passages), dict[int, float]()
 
     def batches() -> Iterator[list[Passage]]:
         batch: list[Passage] = []
