@@ -10,6 +10,7 @@ from tests.support.stacks import everything_on
 RELEASED = json.loads(Path(__file__).with_name("format_1.json").read_text())
 # Inputs that their providers update in place.
 UPDATABLE = {
+    "BucketLifecycleConfiguration": {"rules"},
     "Dashboard": {"dashboardBody"},
     "Function": {"code", "environment", "memorySize"},
     "Memory": {"memoryStrategies"},

@@ -55,7 +55,7 @@ def test_a_lead_finds_who_goes_against_a_pin_also_under_another_key(sandbox, ctl
         tell(sandbox, text, actor=actor)
     tell(sandbox, "Always deploy on Fridays.", actor="di")
     found = [(row["actor"], row["against"]) for row in rows(ctl("review", "--group", "team", "--json"))]
-    assert found == [("ann", "do not use Yarn"), ("bob", "tabs"), ("di", "Never deploy on Fridays")]
+    assert found == [("ann", "Never use yarn."), ("bob", "tabs"), ("di", "Never deploy on Fridays.")]
 
 
 def test_bad_input_is_refused_before_anything_is_sent(sandbox, ctl):
@@ -63,7 +63,7 @@ def test_bad_input_is_refused_before_anything_is_sent(sandbox, ctl):
         (" ",): "the text is empty",
         ("x" * 1001,): "over 1,000 characters",
         ("x", "--until", "the migration is done"): "write it like 2027-03-01",
-        ("x", "--until", "2001-01-01"): "one clear time after",
+        ("x", "--until", "2001-01-01"): "already past",
         ("x", "--scope", "language=Go"): "'languages'",
         ("api needs", "--edge"): "three words",
     }.items():

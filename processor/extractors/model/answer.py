@@ -43,7 +43,7 @@ class _Item(msgspec.Struct):
     confidence: Annotated[float, msgspec.Meta(ge=0, le=1)] = FIRM
     applies_when: dict[str, list[str]] = {}
     everywhere: bool = False
-    may_outdate: tuple[str, ...] = ()
+    may_outdate: list[str] = []
 
     def __post_init__(self) -> None:
         if not all(slug(getattr(self, name)) for name in _NEEDED[self.kind]):
@@ -127,7 +127,7 @@ def _finding(item: _Item, profile: Profile) -> Finding:
             relationship=item.relationship,
             target=target,
             confidence=item.confidence,
-            may_outdate=item.may_outdate,
+            may_outdate=tuple(item.may_outdate),
             quote=item.quote,
             turn=item.turn,
         )
@@ -147,7 +147,7 @@ def _finding(item: _Item, profile: Profile) -> Finding:
         confidence=item.confidence,
         applies_when=scope,
         everywhere=item.everywhere,
-        may_outdate=item.may_outdate,
+        may_outdate=tuple(item.may_outdate),
         quote=item.quote,
         turn=item.turn,
     )

@@ -40,8 +40,8 @@ class Redactor:
         secrets: set[str] = set()
         clean = []
         for text, question in zip(texts, questions, strict=False):
-            spans = [*labels.spans(text, question), *syntax.spans(text), *tokens.spans(text), *personal.spans(text)]
-            spans += languages.spans(text, question)
+            spans = [span for span in labels.spans(text, question) if not languages.only_describes(text, span)]
+            spans += [*syntax.spans(text), *tokens.spans(text), *personal.spans(text), *languages.spans(text, question)]
             secrets.update(filter(is_distinctive, (text[start:end] for start, end in spans)))
             spans += (found.span() for pattern in self._patterns for found in pattern.finditer(text))
             clean.append(_without(spans, text))

@@ -42,6 +42,12 @@ def spans(text: str, question: str) -> Iterator[Span]:
         yield from _value(text, 0, worded=False)
 
 
+def only_describes(text: str, span: Span) -> bool:
+    """As "abgelaufen" does in "das Passwort ist abgelaufen"."""
+    word, linked = text[span[0] : span[1]], re.search(r"\b(?:ist|es|est|é) $", text[max(span[0] - 5, 0) : span[0]])
+    return bool(linked and word.isalpha() and re.fullmatch(_DESCRIPTION, word))
+
+
 def _value(text: str, start: int, *, worded: bool) -> Iterator[Span]:
     """The first word that looks like a secret or, if `worded`, that the label is said to be."""
     end = start + len(re.split(_SENTENCE_END, text[start : start + 4 * _REACH], maxsplit=1)[0])
@@ -49,7 +55,7 @@ def _value(text: str, start: int, *, worded: bool) -> Iterator[Span]:
         word, at = found[0].rstrip(TRAILING.replace("!", "")), found.start()
         if at > start + _REACH or word == "REDACTED":
             return
-        if is_reference(word) or is_term(word):
+        if is_reference(word) or is_term(word) or only_describes(text, (at, at + len(word))):
             continue
         stated = re.search(_LINK, text[start:at])
         looks = (is_distinctive(word) and (stated or not is_name(word))) or (word.isdigit() and len(word) > 3)
