@@ -1,4 +1,4 @@
-"""From the judge's chances to findings. `rules` finds the keys, scopes and edges of what is kept."""
+"""From the judge's chances to findings. It adds to what `rules` finds, and takes keys, scopes and edges from it."""
 
 import itertools
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ from processor.extractors.classifier.encoder import Encoder
 from processor.extractors.classifier.judge import Judge, Kind
 from processor.extractors.classifier.rivals import Rivals
 from processor.extractors.findings import Finding, Retraction
+from processor.extractors.keys import is_free
 from processor.extractors.rules import Reader, Rules
 from processor.intake.conversation import Conversation
 from processor.language.clauses import Clause
@@ -16,6 +17,8 @@ from processor.profile import Profile
 
 LASTS = 0.6
 """The chance from which a clause is kept."""
+UNLIKELY = 0.05
+"""The chance below which a clause is dropped though `rules` would keep its words."""
 PRIVATE = 0.9
 MAX_CLAUSES = 2000
 SPARE_SECONDS = 5
@@ -55,13 +58,16 @@ class Classifier:
                 before, count = texts[-2:], count + len(part)
 
     def _findings(self, clause: Clause, kind: Kind, reader: Reader, rivals: Rivals) -> list[Finding]:
-        if 1 - kind.nothing < LASTS:  # the judge has not seen the end of a dated one, which is what makes it count
-            return reader.read(clause) if clause.dated else []
+        lasts, found = 1 - kind.nothing, reader.read(clause)
+        if found:  # its wording shows that it lasts. The judge has not seen the end of a dated one
+            in_own_words = all(is_free(one.key) and not isinstance(one, Retraction) for one in found)
+            return [] if lasts < UNLIKELY and in_own_words and not clause.dated else rivals.settle(found, clause)
+        if lasts < LASTS:
+            return []
         if kind.ending > kind.preference + kind.fact:
             ended, succeeded = rivals.ended_by(clause)
             if not succeeded:
                 return [*reader.end(clause), *ended]
-        found = reader.keep(clause) or reader.keep(replace(clause, doubt="unframed"))
-        if kind.private >= PRIVATE and not self._personal and not reader.read(clause):
-            return [one for one in found if isinstance(one, Retraction)]
-        return rivals.settle(found, clause)
+        if kind.private >= PRIVATE and not self._personal:
+            return []
+        return rivals.settle(reader.keep(clause) or reader.keep(replace(clause, doubt="unframed")), clause)

@@ -1,5 +1,6 @@
 """Finds the earlier answers that a statement replaces, ends or puts in doubt, where their keys do not show it."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -9,6 +10,7 @@ from processor.extractors.findings import Finding, Retraction
 from processor.extractors.keys import is_free
 from processor.extractors.rules import Answer, Earlier
 from processor.language.clauses import Clause
+from processor.language.sentences import words
 from processor.language.wordings import part
 
 SURE = 0.9
@@ -18,6 +20,7 @@ IN_DOUBT = 0.4
 _CLOSEST, _ALIKE = 3, 0.2
 """The judge reads only the answers that are most like a statement, and at least this like it."""
 _SHORT_QUOTE = 120
+_SEVERAL = re.compile(r" and |,")
 
 
 class Rivals:
@@ -52,7 +55,9 @@ class Rivals:
         """What follows a statement in one window mostly explains it, so there it takes a correction."""
         corrects, said = part("a_change").search(clause.quote), clause.text
         texts = {
-            _text(old): old for old in answers if not old.in_this_window or (corrects and old.quote != clause.quote)
+            _text(old): old
+            for old in answers
+            if (not old.in_this_window or (corrects and old.quote != clause.quote)) and not _renumbers(said, old.value)
         }
         if not texts:
             return []
@@ -63,11 +68,17 @@ class Rivals:
         return list(zip(map(texts.__getitem__, closest), self._judge.relations(closest, said), strict=True))
 
 
+def _renumbers(said: str, earlier: str) -> bool:
+    """The model hardly sees digits, so what differs only in them is left to `rules`."""
+    new, old = ([re.sub(r"\d+", "0", word) for word in words(text)] for text in (said, earlier))
+    return new[-len(old) :] == old and words(said)[-len(old) :] != words(earlier)
+
+
 def _text(old: Answer) -> str:
     """An edge, or a value from the vocabulary such as "tabs", is better read in the words that it was said in."""
     if not old.nodes and (is_free(old.key) or old.value.count(" ") > 2):
         return old.value
-    if 0 < len(old.quote) <= _SHORT_QUOTE and " " in old.quote:
+    if 0 < len(old.quote) <= _SHORT_QUOTE and " " in old.quote and not (old.nodes and _SEVERAL.search(old.quote)):
         return old.quote.rstrip(".!")
     question = old.key.rpartition(".")[2].replace("_", " ")
     return old.key.replace("_", " ") if old.nodes else f"{old.value} for {question}"
