@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import TypeAlias
 
+from processor.language.clauses import LONGEST_SENTENCE
 from processor.language.sentences import masked, sentences, words
 
 Doubted: TypeAlias = frozenset[int]
@@ -85,7 +86,7 @@ def _doubted(text: str) -> Iterator[str]:
     announced = titled = False
     pasted = 0
     for number, sentence in enumerate(said := list(filter(str.strip, sentences(text))), 1):
-        shape = masked(sentence, brackets=False).replace("\0", "_").replace("’", "'").lower()
+        shape = masked(sentence[-LONGEST_SENTENCE:], brackets=False).replace("\0", "_").replace("’", "'").lower()
         cue = _LASTS.split(shape := shape.strip())[0]  # an order may be about an email, and that announces nothing
         plain, delimited = cue == shape, "__" in shape or shape.startswith((">", "```"))
         if not plain and _ANNOUNCES.search(cue):

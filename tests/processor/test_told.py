@@ -123,3 +123,10 @@ def test_a_key_that_looks_like_another_is_that_key(key):
     memory.tell(inbox.Remember(at=1, key="deploy-day", text="Monday"))
     memory.tell(inbox.Remember(at=2, key=key, text="Friday"))
     assert [(content["key"], content["value"]) for content in memory.contents()] == [("deploy-day", "Friday")]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("ask", ["will that affect my life insurance quote", "will this matter for a visa?"])
+def test_a_value_has_no_question_on_its_end(ask):
+    general = Learner.of(Learning(extractor="classifier", profile="general", encoder_folder=str(encoder_folder())))
+    assert notes(said(general, f"I smoke about ten a day, {ask}")) == ["I smoke about ten a day"]

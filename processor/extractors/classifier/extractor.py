@@ -1,6 +1,7 @@
 """From the judge's chances to findings. It adds to what `rules` finds, and takes keys, scopes and edges from it."""
 
 import itertools
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -23,6 +24,7 @@ PRIVATE = 0.9
 MAX_CLAUSES = 2000
 SPARE_SECONDS = 5
 _CLAUSES_AT_ONCE = 32
+_ASKS = re.compile(r"(?i)(?:how|what|where|why|which|(?:can|could) you (?:help|guide|tell|show|suggest))\b")
 
 
 class Classifier:
@@ -62,7 +64,7 @@ class Classifier:
         if found:  # its wording shows that it lasts. The judge has not seen the end of a dated one
             in_own_words = all(is_free(one.key) and not isinstance(one, Retraction) for one in found)
             return [] if lasts < UNLIKELY and in_own_words and not clause.dated else rivals.settle(found, clause)
-        if lasts < LASTS:
+        if lasts < LASTS or (clause.doubt == "question" and _ASKS.match(clause.main)):  # no value is a question
             return []
         if kind.ending > kind.preference + kind.fact:
             ended, succeeded = rivals.ended_by(clause)
