@@ -128,6 +128,8 @@ def _note(text: str, found: Sequence[CandidateMemory], conversation: Conversatio
     [first, *others], standing = found, [old for old in conversation.stored([found[0].key]) if "key" in old]
     if first.former_key:  # the key is made of the words
         sure = not others
+    elif ": " in text:  # a lead-in, such as "Never do these:", may reverse the answer that follows it
+        sure = False
     elif first.key in profile.known_keys:
         sure = first.category != "fact" or len(words(text)) <= _SHORT or any(old.get("pinned") for old in standing)
         sure &= len(sentences(text)) == 1 and len({one.value for one in found}) == 1

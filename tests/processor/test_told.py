@@ -130,3 +130,8 @@ def test_a_key_that_looks_like_another_is_that_key(key):
 def test_a_value_has_no_question_on_its_end(ask):
     general = Learner.of(Learning(extractor="classifier", profile="general", encoder_folder=str(encoder_folder())))
     assert notes(said(general, f"I smoke about ten a day, {ask}")) == ["I smoke about ten a day"]
+
+
+def test_an_item_under_a_ban_is_no_answer_to_the_question_that_it_names(learner):
+    texts = ["Never do any of these: Use spaces", "Never do any of these: Use two spaces", "Use tabs"]
+    assert notes(told(learner, *reversed(texts))) == texts
