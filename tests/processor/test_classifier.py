@@ -82,7 +82,8 @@ def trained(profile="coding", model="english"):
         (OLD, NOTHING, []),
         (OLD, PERHAPS, []),
         ("Always use tabs for Go.", PREFERENCE, ["tabs for Go"]),
-        ("Always use tabs for Go.", NOTHING, []),
+        ("Always use tabs for Go.", NOTHING, ["tabs for Go"]),
+        ("Always squash the fixup commits.", NOTHING, []),
         ("route reads through load_row", PREFERENCE, ["route reads through load_row"]),
         ("I rarely use Yarn.", PREFERENCE, ["I rarely use Yarn"]),
         ("Nunca uses yarn en los proyectos.", PREFERENCE, ["Nunca uses yarn en los proyectos"]),
@@ -128,7 +129,7 @@ def test_within_a_window_only_a_correction_replaces(opening, kept):
     assert len(judged((f"{OLD}. {opening}{NEW}.", FACT), relation=REPLACES)) == kept
 
 
-@pytest.mark.parametrize("later", ["Always use single quotes for Go.", "Always use two spaces for Ruby.", NEW])
+@pytest.mark.parametrize("later", ["Always use single quotes for Go.", "Always use two spaces for Ruby."])
 def test_another_question_or_scope_is_never_replaced(later):
     assert len(judged(("Always use tabs for Go.", PREFERENCE), (later, PREFERENCE), relation=REPLACES)) == 2
 

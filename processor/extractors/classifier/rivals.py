@@ -57,7 +57,8 @@ class Rivals:
         texts = {
             _text(old): old
             for old in answers
-            if (not old.in_this_window or (corrects and old.quote != clause.quote)) and not _renumbers(said, old.value)
+            if (not old.in_this_window or (corrects and old.quote != clause.quote))
+            and not _looks_alike(said, old.value)
         }
         if not texts:
             return []
@@ -68,10 +69,11 @@ class Rivals:
         return list(zip(map(texts.__getitem__, closest), self._judge.relations(closest, said), strict=True))
 
 
-def _renumbers(said: str, earlier: str) -> bool:
-    """The model hardly sees digits, so what differs only in them is left to `rules`."""
-    new, old = ([re.sub(r"\d+", "0", word) for word in words(text)] for text in (said, earlier))
-    return new[-len(old) :] == old and words(said)[-len(old) :] != words(earlier)
+def _looks_alike(said: str, earlier: str) -> bool:
+    """The model hardly sees digits, symbols or order, so what differs only in them is left to `rules`."""
+    old = words(earlier)
+    new = words(said)[-len(old) :]
+    return new != old and sorted(re.sub(r"[\W\d]", "", w) for w in new) == sorted(re.sub(r"[\W\d]", "", w) for w in old)
 
 
 def _text(old: Answer) -> str:
