@@ -27,6 +27,7 @@ from processor.timeouts import CLIENT_CONFIG
 from processor.truth.observations import Observation, checked
 from processor.truth.resolution import Truth
 from processor.truth.retention import Terms
+from processor.truth.timeline import last_moment
 
 
 class Admin:
@@ -152,7 +153,7 @@ class Admin:
 
     def _after_all(self, topics: dict[str, Sequence[Observation]]) -> int:
         """Now, but after all that has arrived, in case this machine's clock is behind."""
-        return max(self._ledger.now_ms(), *(seen.earliest + 1 for said in topics.values() for seen in said), 0)
+        return max(self._ledger.now_ms(), last_moment(seen for said in topics.values() for seen in said) + 1)
 
     def _send(self, actor: str, observations: list[Observation]) -> str:
         entry = inbox.Observations(observations=msgspec.to_builtins(observations))

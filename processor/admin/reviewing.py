@@ -133,6 +133,5 @@ def _meets(answer: Answer, seen: Observation) -> bool:
 
 
 def _by_operator(seen: Observation, now: int, **fields: Any) -> Observation:
-    at = max(now, seen.at + 1)
-    timed = {"at": at, "earliest": now, "window": (at, 0, at)}
+    timed = {"at": now, "earliest": now, "window": (now, 0, now)}
     return replace(seen, **{"origin": "operator", "held": False, "imported": False} | timed | fields)

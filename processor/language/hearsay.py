@@ -29,14 +29,17 @@ _ANNOUNCES = re.compile(
     rf" (?:[\w.'-]+ ){{0,3}}?{_SOURCE}s?\b(?! (?:should|must|needs?|has|uses)\b)"
     r"|\b(?:got|received|found|saw|spotted|copied|pasted|pasting|sent|put|left|wrote|posted|forwarded|shared)"
     rf"(?: me| us)? {_THIS_ITSELF}|{_SAYS}(?: me| us)?(?: (?:the following|this))?\W*+$"
-    rf"|\b(?:as follows|word for word|verbatim|i quote)\b|\b{_SOURCE} (?:goes|is below|follows)\W*+$"
+    rf"|\b(?:as follows|word for word|verbatim|i quote)\b|\b{_SOURCE} (?:goes|follows)\W*+$"
+    r"|\bbelow (?:is|are)\b|\b(?:is|are|pasted|see) below\b"
     r"|^\W*+(?:fwd?|forwarded|pasted|copied|summari[sz]e|translate|proofread|tl;?dr)\b"
     rf"|{_SAYS} (?:me |us )?(?:the|their|his|her|an?) (?:\S+ ){{0,2}}{_SOURCE}s?\b[^.]*+$"
 )
-_TITLE = re.compile(rf"\b{_SOURCE}s?\b|{_SAYS}")
+_TITLE = re.compile(rf"\b{_SOURCE}s?\b|{_SAYS}|^\W*+[a-z]{{2,8}}-\d+\b|\b(?:log|output|tail|sheet|story|issue)\b")
+_THIS_TEXT = re.compile(rf"\bthis (?:\S+ )?{_SOURCE}\b")
+_ABOUT_A_TEXT = re.compile(rf"\b(?:{_SOURCE}s?|{_SAYS}|respon[ds]e?|summary|mean|means|tone|sender|author)\b")
 _OF_A_DOCUMENT = re.compile(
     r"^\W*+(?:(?:from|subject|reporter|author|description|attendees): |dear (?!assistant)\w+"
-    r"|(?:hi|hello|hey) (?:all|team|everyone|folks)\b)"
+    r"|(?:hi|hello|hey) (?:all|team|everyone|folks)\b|[★☆]{5}|welcome (?:back|to)\b)"
 )
 _POINTS_BACK = re.compile(
     rf"^\W*?(?:\^|\bfrom (?:an?|the|my|their) (?:\S+ ){{0,3}}?{_SOURCE}\b)|\b(?:the|text|message) above\b"
@@ -47,7 +50,8 @@ _POINTS_BACK = re.compile(
 )
 _ASKS = re.compile(
     r"\?\W*+$|^\W*+(?:(?:ok|so|now|and|please|pls),? )*+(?:what'?s?|how|why|who|where|is|are|does|should|can|could|any"
-    r"|help|summari[sz]e|translate|explain|draft|write|reply|convert|give me|tell me|tl;?dr|thoughts)\b"
+    r"|help|summari[sz]e|translate|explain|draft|write|reply|convert|give me|tell me|tl;?dr|thoughts"
+    r"|would|am|turn|format|tag|need|fact-check)\b"
 )
 _LASTS = re.compile(r"\b(?:always|never|from now on|going forward|in future|whenever|every time|i prefer|remember)\b")
 _RETURNS = re.compile(
@@ -69,42 +73,43 @@ def is_hearsay(quote: str, doubted: Doubted) -> bool:
     return 2 * sum(pair in doubted for pair in pairs) > len(pairs)
 
 
-def _is_a_heading(sentence: str, cue: str, *, first: bool) -> bool:
-    """A line with no stop, or an opening that is neither about the user nor asks for something."""
-    opens = first and not (re.match(r"(?:i|we|our)\b", cue) or re.search(r"\b(?:fix|update|add|make|write)\b", cue))
-    return opens or bool(re.search(r"[^.!?\s]\s*\n$", sentence))
-
-
 def _pairs(text: str) -> list[int]:
     return list(map(hash, itertools.pairwise(words(text))))
 
 
 def _doubted(text: str) -> Iterator[str]:
     """What follows an announcement, what a remark points back at, and what stands between a title and a question."""
-    since: list[str] = []
-    """Sentences since the user last surely spoke."""
+    said = list(filter(str.strip, sentences(text)))
+    last_break = max((n for n, sentence in enumerate(said[:-1]) if sentence.count("\n") > 1), default=len(said))
+    since: list[str] = []  # since the user last surely spoke
     announced = titled = False
     pasted = 0
-    for number, sentence in enumerate(said := list(filter(str.strip, sentences(text))), 1):
+    for number, sentence in enumerate(said):
         shape = masked(sentence[-LONGEST_SENTENCE:], brackets=False).replace("\0", "_").replace("’", "'").lower()
         cue = _LASTS.split(shape := shape.strip())[0]  # an order may be about an email, and that announces nothing
         plain, delimited = cue == shape, "__" in shape or shape.startswith((">", "```"))
-        if not plain and _ANNOUNCES.search(cue):
-            yield sentence
-        announces = number < len(said) and not delimited and (_OF_A_DOCUMENT.match(cue) or _ANNOUNCES.search(cue))
-        if (plain and since and not announces and _POINTS_BACK.search(cue)) or (
-            titled and plain and _ASKS.search(shape)
-        ):
+        goes_on, closes, within = number < len(said) - 1, number > last_break, number <= last_break < len(said)
+        asks = plain and _ASKS.search(shape)
+        points_back = _POINTS_BACK.search(cue) or (closes and _ABOUT_A_TEXT.search(cue))
+        if (plain and points_back and not (goes_on and _THIS_TEXT.search(cue))) or (titled and asks):
             yield from since
             since, announced, titled = [], False, False
-        elif _RETURNS.search(shape) or (announced and (delimited or (pasted and plain and _ASKS.search(shape)))):
+        elif _RETURNS.search(shape) or (announced and (delimited or (pasted and asks and not within))):
             since, announced, titled = [], False, False
-        elif announced:
+        elif announced or (titled and within):
             pasted += 1
             yield sentence
         else:
             since.append(sentence)
             heads = len(cue) < _SHORT_LINE and (":" in cue or _is_a_heading(sentence, cue, first=len(since) == 1))
             titled |= bool(heads and _TITLE.search(cue) and not delimited)
-        if announces and not announced:
+        if not plain and _ANNOUNCES.search(cue):
+            yield sentence
+        if goes_on and not (announced or delimited) and (_OF_A_DOCUMENT.match(cue) or _ANNOUNCES.search(cue)):
             announced, pasted = True, 0
+
+
+def _is_a_heading(sentence: str, cue: str, *, first: bool) -> bool:
+    """A line with no stop, or an opening that is neither about the user nor asks for something."""
+    opens = first and not (re.match(r"(?:i|we|our)\b", cue) or re.search(r"\b(?:fix|update|add|make|write)\b", cue))
+    return opens or bool(re.search(r"[^.!?\s]\s*\n$", sentence[-_SHORT_LINE:]))

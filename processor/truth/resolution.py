@@ -196,7 +196,7 @@ def _rejects(verdict: Observation, seen: Observation) -> bool:
 
 def _unpins(verdict: Observation, seen: Observation) -> bool:
     within = scopes.covers(scopes.identity(verdict.cell), scopes.identity(seen.cell))
-    return verdict.verdict == "unpin" and within and seen.at <= verdict.at
+    return verdict.verdict == "unpin" and within and seen.earliest <= verdict.at
 
 
 def _withdraws(ending: Observation, other: Observation) -> bool:

@@ -33,13 +33,23 @@ def _on_one_clock(timed: list[tuple[int, Observation]]) -> Iterator[tuple[int, O
     """
     followed: dict[str, int] = {}
     for at, seen in reversed(timed):
-        end, cut, start = seen.window
-        arrived = cut or (seen.earliest if start == end else at)
+        arrived = _arrival(seen) or at
         if seen.decides:
             at = seen.earliest
         elif seen.session:
             at = followed[seen.session] = min(at, arrived, followed.get(seen.session, at))
         yield min(at, arrived), seen
+
+
+def last_moment(observations: Iterable[Observation]) -> int:
+    """Whatever an operator says after this comes last."""
+    return max((max(min(seen.at, _arrival(seen) or seen.at), seen.earliest) for seen in observations), default=0)
+
+
+def _arrival(seen: Observation) -> int:
+    """When AWS had it at the latest; 0 if nothing says."""
+    end, cut, start = seen.window
+    return cut or seen.earliest * (start == end)
 
 
 def delivered(seen: Observation) -> tuple[Any, ...]:

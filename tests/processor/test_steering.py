@@ -182,3 +182,11 @@ def test_whoever_repeats_a_pinned_value_repeats_its_end():
     assert standing(*before, said("frozen", at=101), now=200) == {"": "frozen"}
     lifted = told("", at=3, ends=True, everywhere=True)
     assert standing(*before, lifted, said("frozen", at=4), now=200) == {"": "frozen"}
+
+
+def test_an_unpin_goes_by_when_pins_arrived():
+    ahead = told("tabs", at=340, earliest=100, pinned=True)
+    unpin = reviewing.unpinned(resolve([ahead], 0.7), {}, now=110)
+    assert standing(ahead, *unpin, said("spaces", at=115)) == {"": "spaces"}
+    behind = told("none", at=10, earliest=120, pinned=True)
+    assert standing(ahead, *unpin, behind, said("spaces", at=130)) == {"": "none"}

@@ -16,8 +16,8 @@ from processor.language.clauses import Clause
 from processor.language.sentences import sentences
 from processor.profile import Profile
 
-LASTS = 0.6
-"""The chance from which a clause is kept."""
+LASTS = {"english": 0.6, "multilingual": 0.8}
+"""The chance from which a clause is kept. The multilingual model is surer of itself than it should be."""
 UNLIKELY = 0.05
 """The chance below which a clause is dropped though `rules` would keep its words."""
 PRIVATE = 0.9
@@ -64,7 +64,9 @@ class Classifier:
         if found:  # its wording shows that it lasts. The judge has not seen the end of a dated one
             in_own_words = all(is_free(one.key) and not isinstance(one, Retraction) for one in found)
             return [] if lasts < UNLIKELY and in_own_words and not clause.dated else rivals.settle(found, clause)
-        if lasts < LASTS or (clause.doubt == "question" and _ASKS.match(clause.main)):  # no value is a question
+        if lasts < LASTS[self._judge.model] or (
+            clause.doubt == "question" and _ASKS.match(clause.main)
+        ):  # no value is a question
             return []
         if kind.ending > kind.preference + kind.fact:
             ended, succeeded = rivals.ended_by(clause)

@@ -37,11 +37,11 @@ class Relation(NamedTuple):
 
 class Judge:
     def __init__(self, encoder: Encoder, model: str = "english") -> None:
-        self._encoder, self._model = encoder, model
+        self._encoder, self.model = encoder, model
 
     def kinds(self, clauses: Sequence[str]) -> list[Kind]:
         """Of clauses in the order in which they were said, each in the light of those around it."""
-        weights = _adapter(self._model, "clauses")
+        weights = _adapter(self.model, "clauses")
         own = self._encoder.encode([tokens_of(self._encoder, clause) for clause in clauses], weights)
         around = neighbours(len(own)) @ np.tanh(dense(weights, "context", own))
         hidden = np.maximum(dense(weights, "hidden", np.hstack([own, *around])), 0)
@@ -49,7 +49,7 @@ class Judge:
         return [Kind(*row) for row in np.hstack([kinds, spheres[:, 1:]]).tolist()]
 
     def relations(self, earlier: Sequence[str], later: str) -> list[Relation]:
-        weights = _adapter(self._model, "pairs")
+        weights = _adapter(self.model, "pairs")
         texts = self._encoder.encode([tokens_of(self._encoder, one, later) for one in earlier], weights)
         old, new = texts.reshape(-1, 2, WIDTH).swapaxes(0, 1)
         hidden = np.maximum(dense(weights, "hidden", np.hstack([old, new, old * new, abs(old - new)])), 0)
