@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections.abc import Iterator
-from typing import TypeAlias
+from typing import NamedTuple, Self, TypeAlias
 
 from processor.language.clauses import LONGEST_SENTENCE
 from processor.language.sentences import masked, sentences, words
@@ -77,36 +77,63 @@ def _pairs(text: str) -> list[int]:
     return list(map(hash, itertools.pairwise(words(text))))
 
 
+class _Cues(NamedTuple):
+    announces: bool
+    """That someone's text comes next."""
+    holds_it: bool
+    """It announces a text, and goes on into an order."""
+    points_back: bool
+    titles: bool
+    asks: bool
+    returns: bool
+    """The user speaks for themselves again."""
+    delimited: bool
+    """It holds a quotation, whose end is plain to see."""
+
+    @classmethod
+    def of(cls, sentence: str, *, first: bool, last: bool, in_last_paragraph: bool) -> Self:
+        shape = (
+            masked(sentence[-LONGEST_SENTENCE:], brackets=False).replace("\0", "_").replace("’", "'").lower().strip()
+        )
+        cue = _LASTS.split(shape)[0]  # an order may be about an email, and that announces nothing
+        orders, delimited = cue != shape, "__" in shape or shape.startswith((">", "```"))
+        back = _POINTS_BACK.search(cue) or (in_last_paragraph and _ABOUT_A_TEXT.search(cue))
+        heads = len(cue) < _SHORT_LINE and (":" in cue or _is_a_heading(sentence, cue, first=first))
+        return cls(
+            announces=not (last or delimited) and bool(_OF_A_DOCUMENT.match(cue) or _ANNOUNCES.search(cue)),
+            holds_it=orders and bool(_ANNOUNCES.search(cue)),
+            points_back=bool(back and not orders and (last or not _THIS_TEXT.search(cue))),
+            titles=bool(heads and not delimited and _TITLE.search(cue)),
+            asks=not orders and bool(_ASKS.search(shape)),
+            returns=bool(_RETURNS.search(shape)),
+            delimited=delimited,
+        )
+
+
 def _doubted(text: str) -> Iterator[str]:
     """What follows an announcement, what a remark points back at, and what stands between a title and a question."""
     said = list(filter(str.strip, sentences(text)))
     last_break = max((n for n, sentence in enumerate(said[:-1]) if sentence.count("\n") > 1), default=len(said))
     since: list[str] = []  # since the user last surely spoke
-    announced = titled = False
-    pasted = 0
-    for number, sentence in enumerate(said):
-        shape = masked(sentence[-LONGEST_SENTENCE:], brackets=False).replace("\0", "_").replace("’", "'").lower()
-        cue = _LASTS.split(shape := shape.strip())[0]  # an order may be about an email, and that announces nothing
-        plain, delimited = cue == shape, "__" in shape or shape.startswith((">", "```"))
-        goes_on, closes, within = number < len(said) - 1, number > last_break, number <= last_break < len(said)
-        asks = plain and _ASKS.search(shape)
-        points_back = _POINTS_BACK.search(cue) or (closes and _ABOUT_A_TEXT.search(cue))
-        if (plain and points_back and not (goes_on and _THIS_TEXT.search(cue))) or (titled and asks):
+    announced = titled = begun = False
+    for n, sentence in enumerate(said):
+        cues = _Cues.of(sentence, first=not since, last=n == len(said) - 1, in_last_paragraph=n > last_break)
+        amid = n <= last_break < len(said)
+        if cues.points_back or (titled and cues.asks):
             yield from since
             since, announced, titled = [], False, False
-        elif _RETURNS.search(shape) or (announced and (delimited or (pasted and asks and not within))):
+        elif cues.returns or (announced and (cues.delimited or (begun and cues.asks and not amid))):
             since, announced, titled = [], False, False
-        elif announced or (titled and within):
-            pasted += 1
+        elif announced or (titled and amid):
+            begun = True
             yield sentence
         else:
             since.append(sentence)
-            heads = len(cue) < _SHORT_LINE and (":" in cue or _is_a_heading(sentence, cue, first=len(since) == 1))
-            titled |= bool(heads and _TITLE.search(cue) and not delimited)
-        if not plain and _ANNOUNCES.search(cue):
+            titled |= cues.titles
+        if cues.holds_it:
             yield sentence
-        if goes_on and not (announced or delimited) and (_OF_A_DOCUMENT.match(cue) or _ANNOUNCES.search(cue)):
-            announced, pasted = True, 0
+        if cues.announces and not announced:
+            announced, begun = True, False
 
 
 def _is_a_heading(sentence: str, cue: str, *, first: bool) -> bool:

@@ -41,6 +41,8 @@ UNCUED = "nobody but the release bot has access to production"
 class Scripted:
     """In place of the encoder and the judge. To it all texts are alike."""
 
+    model = "english"
+
     def __init__(self, kinds, relation):
         self._kinds, self._relation = iter(kinds), relation
 
