@@ -1,6 +1,7 @@
 """A folder that keeps a sandbox's data, and the locks by which processes share it."""
 
 import contextlib
+import hashlib
 import json
 import sqlite3
 import time
@@ -10,7 +11,6 @@ from typing import Any
 
 import msgspec
 
-from agentcore_memory.schemas.outputs import folder_id
 from sandbox.deployment import Deployment
 from sandbox.store import Store
 
@@ -43,7 +43,8 @@ class DataFolder:
     def __init__(self, path: Path) -> None:
         """Makes it, if it is missing or empty."""
         self.path = path.expanduser().resolve()
-        self.id = folder_id(self.path)
+        self.id = hashlib.sha256(self.path.as_uri().encode()).hexdigest()[:16]
+        """The client works it out in the same way, from where it finds `outputs.json`."""
         self.outputs, self.graph, self.log = (self.path / name for name in ("outputs.json", "graph.db", "sandbox.log"))
         self._label, self.pulumi = self.path / "sandbox.json", self.path / "pulumi"
         self.deployment, self.code = self.pulumi / "deployment.json", self.pulumi / "code"

@@ -15,12 +15,12 @@ from botocore.awsrequest import AWSPreparedRequest, AWSResponse
 from werkzeug import Request, Response
 from werkzeug.serving import ThreadedWSGIServer
 
-from agentcore_memory.schemas.outputs import FOLDER_HEADER
 from sandbox.faults import Faults
 from sandbox.protocol import ServiceError, invalid
 from sandbox.store import Store, disk_trouble
 
 CONTROL_PATH = "/_sandbox/"
+FOLDER_HEADER = "X-Sandbox-Folder"
 FUNCTION_KEY = "function"
 """The access key of the Lambda functions, whose calls on the ledger are also subject to faults."""
 _HERE = re.compile(r"(?i)(?:127\.0\.0\.1|(?:[\w.-]+\.)?localhost|host\.(?:docker|containers)\.internal)(?::\d+)?")

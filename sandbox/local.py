@@ -16,8 +16,6 @@ from botocore.config import Config
 from moto.core.base_backend import BackendDict
 from werkzeug import Request, Response
 
-from processor.ledger import Table
-from processor.ledger.actors import Actors
 from sandbox.agentcore import SERVICE, AgentCore
 from sandbox.agentcore.ranking import Embedder, by_embeddings, by_words
 from sandbox.agentcore.triggers import Job
@@ -249,13 +247,21 @@ class Sandbox:
         return cleanup.enter_context(self.gateway.listening(self._port))
 
     def _resume(self, folder: DataFolder, *, crashed: bool) -> None:
-        if crashed:  # and its functions with it, so nobody is left to give their leases back
-            Actors(Table(self.client("dynamodb"), self.outputs["tableName"], time.time)).release_all()
+        if crashed:
+            self._end_leases()
         for poller in self.pollers:
             self._queues.release(poller.queue.state["name"])
         self._tick()
         self._work()  # so that the last words before a stop are known to the first question after it
         folder.announce(self.outputs)
+
+    def _end_leases(self) -> None:
+        """The functions died with the sandbox, so nobody is left to give theirs back. See docs/formats.md."""
+        ledger, table = self.client("dynamodb"), self.outputs["tableName"]
+        for page in ledger.get_paginator("scan").paginate(TableName=table):
+            for head in (item for item in page["Items"] if "holder" in item):
+                key = {"pk": head["pk"], "sk": head["sk"]}
+                ledger.update_item(TableName=table, Key=key, UpdateExpression="REMOVE holder, held_until")
 
     def _start_services(self) -> None:
         """Policies are left out: moto would refuse every call under the one that demands TLS."""

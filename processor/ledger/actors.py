@@ -70,12 +70,6 @@ class Actors:
             else:
                 self._update(actor, "REMOVE holder, held_until", "holder = :run", run=run)
 
-    def release_all(self) -> None:
-        """Only for a sandbox that was killed, which knows that every holder is dead. Their runs stay unfinished."""
-        for actor in self.everyone():
-            if holder := (self._table.get(head_key(actor)) or {}).get("holder"):
-                self.release(actor, holder, finished=False)
-
     def mark(self, actor: str, field: Literal["erased_at", "forgot_at"], at: int) -> None:
         with contextlib.suppress(ActorBusy):  # marked with a later time already
             change = f"SET {field} = :at, fmt = if_not_exists(fmt, :fmt)"

@@ -1,11 +1,10 @@
 """A stack's outputs, as the Pulumi program exports them."""
 
+import hashlib
 from pathlib import Path
 from typing import Any
 
 import msgspec
-
-from agentcore_memory.schemas.text import digest
 
 FOLDER_HEADER = "X-Sandbox-Folder"
 
@@ -48,4 +47,4 @@ class Outputs(msgspec.Struct, rename="camel", kw_only=True):
 
 
 def folder_id(path: Path) -> str:
-    return digest(path.resolve().as_uri())[:16]
+    return hashlib.sha256(path.resolve().as_uri().encode()).hexdigest()[:16]
