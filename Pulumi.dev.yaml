@@ -6,3 +6,4 @@ config:
   agentcore-memory:messageTrigger: 10
   agentcore-memory:tokenTrigger: 8000
   agentcore-memory:idleTriggerSeconds: 3000
+  agentcore-memory:passageRetentionDays: 3650

@@ -7,7 +7,7 @@ from typing import Any, TypedDict, Unpack
 import pulumi
 import pulumi_aws as aws
 
-from agentcore_memory.schemas.namespaces import EDGES, PROCESSOR, REFLECTIONS
+from agentcore_memory.schemas.namespaces import EDGES, PASSAGES, PROCESSOR, REFLECTIONS
 from components import strategies
 from components.config import MemoryConfig
 from components.config.schema import with_placeholders
@@ -136,6 +136,9 @@ class AgentMemory(pulumi.ComponentResource):
             "minConfidence": config.min_confidence,
             "format": 2,
             "receipts": True,
+            "passageNamespace": config.namespace(PASSAGES),
+            "requireApproval": config.require_approval,
+            "indexedKeys": self.memory.indexed_keys,
             "scopes": profile.scopes,
             "knownKeys": profile.known_keys,
             "reflectionNamespaces": reflections,
@@ -149,6 +152,7 @@ class AgentMemory(pulumi.ComponentResource):
         retention = {
             "answerRetentionDays": config.answer_retention_days,
             "historyRetentionDays": config.history_retention_days,
+            "passageRetentionDays": config.passage_retention_days,
         }
         outputs |= {name: days for name, days in retention.items() if days}
         if graph:
@@ -167,6 +171,7 @@ class AgentMemory(pulumi.ComponentResource):
             ids = arns.pop("strategy_ids")
             resources = grants.Resources(
                 our_namespaces=[config.namespace(name) for name in (PROCESSOR, EDGES)],
+                passage_namespace=config.namespace(PASSAGES),
                 managed_namespaces=[
                     text.replace("{memoryStrategyId}", ids.get(name) or "{}") for name, text in managed
                 ],

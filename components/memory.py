@@ -62,6 +62,7 @@ class Memory(pulumi.ComponentResource):
         }
         inputs = adopted.kept_in(inputs) if adopted else inputs
         inputs["indexed_keys"] = _indexed(inputs["indexed_keys"])
+        self.indexed_keys: list[str] = [indexed["key"] for indexed in inputs["indexed_keys"]]
         if stream := inputs["stream_delivery_resources"]:
             arns = [resource["kinesis"]["data_stream_arn"] for resource in stream["resources"]]
             statements += [permissions.allow(permissions.WRITE_STREAM, arns), *target.key_use("kinesis")]
@@ -167,7 +168,7 @@ def _role_hooks(name: str, memory_name: str | None, adopted: Adopted | None) -> 
 
 
 def _indexed(theirs: Mapping[str, str]) -> list[Any]:
-    """An adopted Memory's keys cannot be removed, so ours take the room that is left. Only users filter by them."""
+    """An adopted Memory's keys cannot be removed, so ours take the room that is left. Recall does without them."""
     wanted = list(({**theirs} | INDEXED_KEYS).items())
     if left_out := [key for key, _ in wanted[MAX_INDEXED_KEYS:]]:
         pulumi.log.warn(f"indexedKeys leaves no room for {', '.join(left_out)}, so records cannot be filtered by that")

@@ -7,7 +7,7 @@ import pulumi
 import pulumi_aws as aws
 
 from agentcore_memory.schemas import inbox, receipts
-from agentcore_memory.schemas.namespaces import EDGES, PROCESSOR
+from agentcore_memory.schemas.namespaces import EDGES, PASSAGES, PROCESSOR
 from components import bundle
 from components.config import MemoryConfig, plugin
 from components.delivery import Delivery
@@ -129,6 +129,8 @@ def _variables(config: MemoryConfig, encoder: Path | None, wires: dict[str, Any]
     settings = Settings(
         memory_namespace=config.namespace(PROCESSOR),
         edge_namespace=config.namespace(EDGES),
+        passage_namespace=config.namespace(PASSAGES),
+        passage_retention_days=config.passage_retention_days,
         min_confidence=config.min_confidence,
         require_approval=config.require_approval,
         answer_retention_days=config.answer_retention_days,

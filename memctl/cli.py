@@ -29,7 +29,14 @@ from processor.errors import ProcessorError, explain
 _COMMANDS = {
     "On this machine": (local.demo, local.run, local.sandbox, local.advance, scoring.evaluate),
     "Deploying": (local.init, rehearsing.pulumi),
-    "An actor's memory": (recalling.recall, memory.list_, memory.why, reporting.report, forgetting.forget),
+    "An actor's memory": (
+        recalling.recall,
+        recalling.search,
+        memory.list_,
+        memory.why,
+        reporting.report,
+        forgetting.forget,
+    ),
     "For an agent": (serving.mcp,),
     "Steering it": (
         steering.remember,

@@ -24,12 +24,13 @@ from processor.truth.retention import Terms
 def consumer() -> Consumer:
     settings = Settings.read(os.environ)
     sqs = boto3.client("sqs", config=CLIENT_CONFIG)
-    terms = Terms(settings.min_confidence, settings.answer_retention_days, settings.history_retention_days)
+    days = (settings.answer_retention_days, settings.history_retention_days, settings.passage_retention_days)
+    terms = Terms(settings.min_confidence, *days)
     backend = Backend(
         ledger=Ledger(Table(boto3.client("dynamodb", config=CLIENT_CONFIG), settings.ledger_table)),
         store=RecordStore(boto3.client("bedrock-agentcore", config=CLIENT_CONFIG), settings.memory_id),
         deferred=Deferred(sqs, settings.queue_url, settings.graph_queue_url),
-        policy=Policy(terms, settings.memory_namespace, settings.edge_namespace),
+        policy=Policy(terms, settings.memory_namespace, settings.edge_namespace, settings.passage_namespace),
     )
     learner = Learner.of(Learning.read({**os.environ, **_secrets(settings)}), Path(os.environ["LAMBDA_TASK_ROOT"]))
     return Consumer(Pipeline(settings, boto3.client("s3", config=CLIENT_CONFIG), learner, backend), sqs)

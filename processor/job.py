@@ -60,7 +60,7 @@ class Batch:
         self.learned.setdefault(job.actor, set()).update(turn.fingerprint for turn in job.stamped)
         if observations is None:
             return replace(job, source=None, rereading=None, wants_receipt=False)
-        self.observed.setdefault(job.actor, []).extend(observations)
+        self.observed.setdefault(job.actor, []).extend(seen for seen in observations if not seen.of_passages)
         return replace(job, source=None, observations=observations, topics={seen.topic for seen in observations})
 
 

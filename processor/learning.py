@@ -15,7 +15,7 @@ from processor.extractors import load_extractor
 from processor.extractors.findings import Extractor
 from processor.extractors.keys import on_former_keys
 from processor.extractors.statements import stated
-from processor.extractors.withdrawals import withdrawals, without_withdrawn
+from processor.extractors.withdrawals import taken_back, withdrawals, without_withdrawn
 from processor.intake.conversation import Conversation, Turn
 from processor.intake.inbox import Posted
 from processor.intake.own_words import own_words
@@ -25,6 +25,7 @@ from processor.language.tongues import is_foreign
 from processor.profile import Profile
 from processor.settings import Learning
 from processor.truth.observations import RETRACTED, Observation, observe
+from processor.truth.passages import lines_of, strike
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,9 @@ class Learner:
         for_good = (replace(ending, until=0) for ending in withdrawn)  # whatever date the request mentions
         found = without_withdrawn(self.extractor(rest) if rest.user_turns else (), conversation)
         return observe([*for_good, *on_former_keys(found, conversation)], conversation)
+
+    def transcribe(self, window: Window) -> Conversation:
+        return self.redactor(own_words(window, self.profile, transcript=True))
 
     def be_told(self, posted: Posted, arrived: int, context: Conversation) -> list[Observation]:
         """A statement has the time of its sender's clock, and is placed against others and erasures by S3's too."""
@@ -84,6 +88,15 @@ class Learner:
         redacted: inbox.Remember | inbox.Retract = msgspec.structs.replace(entry, **fields)
         metrics["Redactions"] += redacted != entry
         return redacted
+
+
+def passages_of(transcript: Conversation, heard: Conversation) -> list[Observation]:
+    """A window's lines, and strikes for what the user asked in it to have forgotten."""
+    strikes = (
+        strike(words, turn.at, None if is_topic else heard.session, reply_too=not is_topic)
+        for turn, words, is_topic in taken_back(heard)
+    )
+    return [*dict.fromkeys(strikes), *lines_of(transcript)]
 
 
 def load_embedder() -> Callable[[Sequence[str]], Any]:

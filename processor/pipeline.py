@@ -1,5 +1,6 @@
 """The path of a job. It is read and learned from alone, and merged and published with its batch."""
 
+import functools
 from collections import Counter
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -14,14 +15,15 @@ from processor.intake.inbox import Arrival, Posted
 from processor.intake.payload import Notification, Window, messages
 from processor.job import Batch, Job
 from processor.known import Known
-from processor.learning import Learner
+from processor.learning import Learner, passages_of
 from processor.ledger.actors import Head
 from processor.loading import load_job
+from processor.publishing import filing
 from processor.publishing.publish import publish
 from processor.publishing.writer import Backend, Writer
 from processor.receipts import outcome
 from processor.settings import Settings
-from processor.truth.observations import Observation, checked
+from processor.truth.observations import PASSAGE, Observation, checked
 
 if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client
@@ -49,11 +51,13 @@ class Pipeline:
 
     def _learn_from_talk(self, job: Job, window: Window, head: Head, batch: Batch) -> list[Observation]:
         batch.metrics["JobsWithoutText"] += not any(message.content.text for message in messages(window.items))
+        unerased = functools.partial(self.backend.ledger.sessions.unerased, head=head)
         conversation = self.learner.hear(window, batch.metrics)  # the user's own words, redacted
-        conversation = self._unlearned(conversation, job, batch)
-        conversation = self.backend.ledger.sessions.unerased(conversation, head)
-        conversation = self._with_context(conversation, batch)
-        return self._held(self.learner.observe(conversation))
+        conversation = unerased(self._unlearned(conversation, job, batch))
+        found = self._held(self.learner.observe(self._with_context(conversation, batch)))
+        if self.settings.passage_retention_days:
+            found += passages_of(unerased(self.learner.transcribe(window)), conversation)
+        return found
 
     def commit(self, jobs: dict[str, Job], writer: Writer) -> dict[str, Exception]:
         """Returns the errors, under the names that the jobs were given."""
@@ -118,8 +122,10 @@ class Pipeline:
 
     def _admit(self, found: list[Observation], actor: str, head: Head, metrics: Counter[str]) -> list[Observation]:
         """Nothing that is forgotten may be stored even for a while, since a job can stay unfinished for days."""
-        doubtful = any(seen.earliest <= head.forgot_at for seen in found)
-        admitted = self.backend.copy_of(actor, head.erased_at).unforgotten(found) if doubtful else found
+        copy, doubtful = self.backend.copy_of(actor, head.erased_at), any(s.earliest <= head.forgot_at for s in found)
+        lines = [seen for seen in found if self.backend.policy.terms.passage_end(seen) > copy.now and seen.of_passages]
+        found = [seen for seen in found if not seen.of_passages]
+        admitted = copy.unforgotten(found) if doubtful else found
         metrics.update(
             JobsThatTaught=int(bool(admitted)),
             ErasedFindings=len(found) - len(admitted),
@@ -127,18 +133,23 @@ class Pipeline:
                 not s.ends and (s.held or s.confidence < self.settings.min_confidence) for s in admitted
             ),
         )
-        return admitted
+        if doubtful and lines:
+            lines = filing.admitted(copy, filing.outside_old_erasures(copy, lines))
+        return admitted + lines
 
     def _merge(self, job: Job, writer: Writer) -> None:
         copy = writer.open(job.actor)
         copy.read(job.topics)
-        copy.merge(job.observations, job.rereading)
+        copy.merge([seen for seen in job.observations if not seen.of_passages], job.rereading)
+        if lines := [seen for seen in job.observations if seen.of_passages]:
+            job.topics |= filing.file(copy, lines, job.rereading)
 
     def _finish(self, job: Job, writer: Writer) -> None:
         failures = writer.copies[job.actor].errors
         for topic in failures.keys() if job.rereading else job.topics & failures.keys():
             raise failures[topic]
         plain = {seen.topic for seen in job.observations if not (seen.edge or seen.ends or seen.verdict)}
+        plain |= {topic for topic in job.topics if topic.startswith(PASSAGE)}
         self.backend.deferred.sync_graph(job.actor, None if job.rereading else job.topics - plain)
         if job.wants_receipt:
             self._leave_receipt(job, writer)

@@ -7,7 +7,7 @@ from agentcore_memory.schemas import scopes
 from agentcore_memory.schemas.namespaces import EDGES, PROCESSOR
 from agentcore_memory.schemas.receipts import Kept, Outcome
 from agentcore_memory.schemas.records import key_of, mark_of
-from processor.language.sentences import stems
+from processor.language.words import stems
 from processor.publishing import records
 from processor.publishing.working_copy import WorkingCopy
 from processor.truth.observations import Observation, by_topic
@@ -27,7 +27,10 @@ def outcome(told: Sequence[Observation], copy: WorkingCopy, others: Sequence[dic
         stored = [answer for answer in truth.answers if not set(stated).isdisjoint(answer.evidence)]
         result.stored += map(_kept, stored)
         for strategy in {EDGES if answer.latest.edge else PROCESSOR for answer in truth.answers}:
-            result.records.setdefault(strategy, []).extend(sorted(copy.topics[id_].records))
+            ids = (
+                record for record, known in copy.topics[id_].records.items() if not known.slot.startswith(records.PAST)
+            )
+            result.records.setdefault(strategy, []).extend(sorted(ids))
         result.replaced += (_kept(old) for old in before if not _places([old]) <= _places(truth.answers))
         for seen in own:
             if (fate := truth.fates.get(seen)) in ("conflict", "waiting") and not result.held:

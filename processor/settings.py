@@ -5,6 +5,8 @@ from typing import Self
 
 import msgspec
 
+from agentcore_memory.schemas.namespaces import PASSAGE_NAMESPACE
+
 BUILT_IN = ("rules", "classifier", "bedrock", "openai")
 DEFAULT_MODEL = "us.anthropic.claude-haiku-4-5-20251001-v1:0"
 METRIC_NAMESPACE = "AgentCoreMemory"
@@ -67,6 +69,8 @@ class Settings(Environment, frozen=True, kw_only=True):
     queue_url: str
     memory_namespace: str
     edge_namespace: str
+    passage_namespace: str = PASSAGE_NAMESPACE
+    passage_retention_days: int | None = None
     graph_queue_url: str | None = None
     require_approval: bool = False
     history_retention_days: int | None = None

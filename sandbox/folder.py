@@ -37,6 +37,8 @@ class Label(msgspec.Struct, rename="camel"):
     component: str = ""
     ranking: str = "words"
     real_model: bool = False
+    passages: bool = False
+    """False in a folder of an earlier release, which must not start to keep them because the stock stack does."""
 
 
 class DataFolder:
@@ -58,7 +60,7 @@ class DataFolder:
             else:
                 with self._lock("label", wait=PATIENCE_SECONDS):
                     if not self._label.exists():
-                        replace_file(self._label, msgspec.json.encode(Label(FORMAT)))
+                        replace_file(self._label, msgspec.json.encode(Label(FORMAT, passages=True)))
         except OSError as error:
             raise FolderError(f"cannot use {self.path} as a data folder: {error.strerror}") from None
 

@@ -211,8 +211,9 @@ class Sandbox:
             self.on_job(job)
         return bool(jobs or notices)
 
-    def records(self) -> list[dict[str, Any]]:
-        """Every record, with its content parsed where it is JSON and its metadata as plain values."""
+    def records(self, *, passages: bool = False) -> list[dict[str, Any]]:
+        """Every record but the passages, or only those, with its content parsed and its metadata as plain values."""
+        start = self.outputs.get("passageNamespace", "none").partition("{")[0]
         with self.gateway.lock:
             stored = self.agentcore.records.current()
         found = [
@@ -222,6 +223,7 @@ class Sandbox:
                 "metadata": {key: next(iter(typed.values())) for key, typed in record.get("metadata", {}).items()},
             }
             for record in stored
+            if record["namespaces"][0].startswith(start) == passages
         ]
         return sorted(found, key=lambda record: (record["namespace"], json.dumps(record["content"])))
 

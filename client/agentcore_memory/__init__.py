@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING
 
 from agentcore_memory.errors import BadInput, Failure
 
-__all__ = ["BadInput", "Client", "Failure", "Note", "Receipt", "Session", "Stack", "recall"]
+__all__ = ["BadInput", "Client", "Excerpt", "Failure", "Note", "Receipt", "Session", "Stack", "recall"]
 
 if TYPE_CHECKING:
     from agentcore_memory.client import Client, recall
     from agentcore_memory.reading.notes import Note
+    from agentcore_memory.reading.past import Excerpt
     from agentcore_memory.receipt import Receipt
     from agentcore_memory.session import Session
     from agentcore_memory.stack import Stack
@@ -17,6 +18,7 @@ else:
     _HOMES = {
         "Client": "client",
         "recall": "client",
+        "Excerpt": "reading.past",
         "Note": "reading.notes",
         "Receipt": "receipt",
         "Session": "session",

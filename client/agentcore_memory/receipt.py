@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from agentcore_memory.errors import Failure
-from agentcore_memory.reading.block import quoted
-from agentcore_memory.reading.wording import scope_words
+from agentcore_memory.reading.wording import quoted, scope_words
 from agentcore_memory.schemas.receipts import Kept, Outcome
 from agentcore_memory.stack import Stack
 

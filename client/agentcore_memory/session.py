@@ -1,5 +1,6 @@
 """One conversation of one actor."""
 
+import contextlib
 import difflib
 import functools
 import time
@@ -11,18 +12,21 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from agentcore_memory.errors import BadInput, Failure
 from agentcore_memory.outbox import Outbox
+from agentcore_memory.reading import weighing
 from agentcore_memory.reading.actor_records import ActorRecords
 from agentcore_memory.reading.applicability import Context, Dimensions, applicable
 from agentcore_memory.reading.block import DEFAULT_TOKENS, block
 from agentcore_memory.reading.calls import Patience
 from agentcore_memory.reading.notes import Note
-from agentcore_memory.reading.ranking import by_relevance
+from agentcore_memory.reading.past import Excerpt
+from agentcore_memory.reading.periods import Period, period_in
 from agentcore_memory.reading.rivals import together, with_doubts
-from agentcore_memory.reading.view import OURS, Name, View
+from agentcore_memory.reading.view import OURS, PAST, Name, View, read_past
 from agentcore_memory.receipt import Receipt
 from agentcore_memory.schemas import events, inbox
 from agentcore_memory.schemas.ends import read_until
-from agentcore_memory.schemas.namespaces import PROCESSOR
+from agentcore_memory.schemas.namespaces import PASSAGES, PROCESSOR
+from agentcore_memory.schemas.records import HANDLE, handle_of
 from agentcore_memory.schemas.text import slug
 from agentcore_memory.stack import Stack
 
@@ -81,14 +85,48 @@ class Session:
         if max_tokens < 100:
             raise BadInput(f"the budget is {max_tokens} tokens; the block needs at least 100")
         patience = Patience(time.monotonic() + timeout) if partial else Patience()
-        text, _ = self._choose(query, context, patience, lambda ranked, unread: block(ranked, max_tokens, unread))
-        return text
+        with self._reading(_checked(query), patience) as (now, unread):
+            if now is None:
+                return block([], [], max_tokens, unread).text
+            said = (
+                self._view.said(query, now, self.max_age, patience, search=self.searches > 0)
+                if PAST in self.sources
+                else []
+            )
+            share = max_tokens // 3 if said else max_tokens
+            notes = self._notes(query, context, now, patience, lambda ranked: block(ranked, [], share).left_out)
+            weighed = weighing.weigh(query, notes, self._view.closeness(query), said or (), period_in(query, now))
+            return block(*weighed, max_tokens, [*unread, *[PAST] * (said is None)]).text
 
     def search(self, query: str, *, context: Context | None = None, limit: int = 10) -> list[Note]:
-        """The notes that apply, the most relevant first."""
-        if limit < 1:
-            raise BadInput(f"the limit is {limit}; give 1 or more")
-        return self._choose(query, context, Patience(), lambda ranked, _: (ranked[:limit], ranked[limit:]))[0]
+        """The notes that apply and that match, the most relevant first."""
+        _check_limit(limit)
+        with self._reading(_checked(query), Patience()) as (now, _):
+            notes = self._notes(query, context, now or 0, Patience(), lambda ranked: ranked)
+            ranked = weighing.weigh(query, notes, self._view.closeness(query)).notes
+        return [note for pair in together(ranked) if any(one.relevance for one in pair) for note in pair][:limit]
+
+    def notes(self, *, context: Context | None = None) -> list[Note]:
+        """The notes that apply. Of a source with over 100, only some, and every standing order."""
+        with self._reading("preferences and facts", Patience()) as (now, _):
+            return with_doubts(self._applicable(context, now or 0))
+
+    def search_past(
+        self, query: str, *, after: date | str | None = None, before: date | str | None = None, limit: int = 10
+    ) -> list[Excerpt]:
+        """What was said, and answers that no longer hold, the most relevant first.
+
+        It looks from the start of `after` until the start of `before`, or else in a time that the query names.
+        """
+        _check_limit(limit)
+        given, now = Period.between(after, before), self.stack.now()
+        if not self.stack.outputs.passage_retention_days:
+            raise Failure("this stack keeps no passages; set passageRetentionDays in its config, and deploy it")
+        owned, period = ActorRecords(self.stack, self.actor), given or period_in(_checked(query), now)
+        said = read_past(owned, _checked(query), now, period or Period())
+        if not said and period and period.month:
+            said = read_past(owned, query, now, Period())
+        return weighing.search(query, said, period)[:limit]
 
     def answers(self, key: str, *, partial: bool = False) -> list[Note]:
         """A key's answers in every scope, the person's and their groups', whether or not they apply here."""
@@ -98,7 +136,9 @@ class Session:
         with self._view.lock:
             patience = Patience(time.monotonic() + RECALL_SECONDS) if partial else Patience()
             self._view.refresh(names, key, now := self.stack.now(), self.max_age, patience)
-            return [note for note in self._view.notes(names, now) if slug(note.key or "") == slug(key)]
+            if not HANDLE.fullmatch(key):
+                self._view.rank(names, [], key, len(names), patience)
+            return [n for n in self._view.notes(names, now) if slug(key) in (slug(n.key or ""), n.handle)]
 
     def add(self, user: str | None = None, assistant: str | None = None, *, keep_trying: bool = False) -> None:
         """Stores a turn as one event. It is learned from when a trigger fires, or at `flush`.
@@ -137,7 +177,7 @@ class Session:
         such as "friday". `replaces` names the keys of notes that it makes out of date.
         """
         at, limit = self._stamp(self.stack.now()), self.dimensions.checked(scope)
-        ended = [replaces] if isinstance(replaces, str) else list(replaces)
+        key, ended = key and self._key(key), list(map(self._key, [replaces] if isinstance(replaces, str) else replaces))
         try:
             end = None if until is None else read_until(until, at)
             statement = inbox.Remember(
@@ -150,7 +190,7 @@ class Session:
     def retract(self, key: str, *, scope: Context | None = None) -> None:
         """Ends the person's answers to `key`, or only those in `scope`. Their history is kept, and a pin stays."""
         at, limit = self._stamp(self.stack.now()), self.dimensions.checked(scope)
-        self._send(inbox.Retract(at=at, session=self.id, key=key, scope=limit, receipt=True))
+        self._send(inbox.Retract(at=at, session=self.id, key=self._key(key), scope=limit, receipt=True))
 
     def flush(self, *, wait: float = 0, keep_trying: bool = False) -> None:
         """Has the session's messages learned now, whichever process added them. It waits up to `wait` seconds.
@@ -166,6 +206,7 @@ class Session:
 
     arecall = _in_a_thread(recall)
     asearch = _in_a_thread(search)
+    asearch_past = _in_a_thread(search_past)
     aadd = _in_a_thread(add)
     aremember = _in_a_thread(remember)
     aretract = _in_a_thread(retract)
@@ -184,7 +225,10 @@ class Session:
         start = next((n for n in recent if said[n].at > since), len(said))
         while 0 < start < len(said) and said[start - 1].at == said[start].at:  # the parts of one long message
             start -= 1
-        keys = list(map(self._send, events.windows(self.id, said[start:], _FLUSHED, before=said[:start])))
+        replies = bool(self.stack.outputs.passage_retention_days)
+        keys = list(
+            map(self._send, events.windows(self.id, said[start:], _FLUSHED, before=said[:start], replies=replies))
+        )
         self._view.flushed_until = max((message.at for message in said), default=0)
         return keys
 
@@ -194,40 +238,56 @@ class Session:
             self._view.sent(key, None if isinstance(entry, inbox.Conversation) else entry, now)
         return key
 
-    def _choose(
+    def _key(self, name: str) -> str:
+        """The key that a handle stands for. Any other name is a key."""
+        if not HANDLE.fullmatch(name.strip()):
+            return name
+        if key := self._view.shown.get(name.strip()) or next((note.key for note in self.answers(name)), None):
+            return key
+        raise BadInput(f"no note has the handle {name}; recall it, and give the handle that it shows")
+
+    @contextlib.contextmanager
+    def _reading(self, query: str, patience: Patience) -> Iterator[tuple[float | None, list[Name]]]:
+        """Holds a fresh view. Yields the time, or None if another thread kept the view too long, and what is unread."""
+        now = (self.stack.hasty if patience.partial else self.stack).now()
+        if not self._view.lock.acquire(timeout=-1 if patience.left is None else patience.left):
+            yield None, list(self.sources)
+            return
+        try:
+            yield now, self._view.refresh(self.sources, query, now, self.max_age, patience)
+        finally:
+            self._view.lock.release()
+
+    def _notes(
         self,
         query: str,
         context: Context | None,
+        now: float,
         patience: Patience,
-        fit: Callable[[list[Note], list[Name]], tuple[_T, list[Note]]],
-    ) -> tuple[_T, list[Note]]:
-        """`fit` takes what it has room for. Only if it leaves something out is a search worth its call."""
-        query, view = _checked(query), self._view
-        here = {
-            slug(name): values for name, values in (*self.context.items(), *self.dimensions.checked(context).items())
-        }
-        now = (self.stack.hasty if patience.partial else self.stack).now()
-        if not view.lock.acquire(timeout=-1 if patience.left is None else patience.left):
-            return fit([], list(self.sources))
-        try:
-            unread = view.refresh(self.sources, query, now, self.max_age, patience)
+        left_out: Callable[[list[Note]], list[Note]],
+    ) -> list[Note]:
+        """Only a source that is too large to hold, or that would have notes left out, is worth a search."""
+        notes = self._applicable(context, now)
+        lost = left_out(weighing.weigh(query, notes, self._view.closeness(query)).notes)
+        if self._view.rank(self.sources, lost, query, self.searches, patience):
+            notes = self._applicable(context, now)
+        return notes
 
-            def chosen() -> tuple[_T, list[Note]]:
-                notes = applicable(view.notes(self.sources, now), here, self.groups, self.dimensions)
-                ranked = by_relevance(with_doubts(notes), query, view.closeness(query))
-                return fit([note for pair in together(ranked) for note in pair], unread)
-
-            first = chosen()
-            return chosen() if view.rank(first[1], query, self.searches, patience) else first
-        finally:
-            view.lock.release()
+    def _applicable(self, context: Context | None, now: float) -> list[Note]:
+        here = {slug(name): v for name, v in (*self.context.items(), *self.dimensions.checked(context).items())}
+        notes = applicable(self._view.notes(self.sources, now), here, self.groups, self.dimensions)
+        self._view.shown |= {handle_of(note.key): note.key for note in notes if note.key and note.words}
+        return notes
 
 
 def source_names(stack: Stack, actor: str, groups: Sequence[str], chosen: Sequence[str] | None) -> Iterator[Name]:
     """Only `remember` and `import` write to a group, so it has nothing but the processor's records."""
-    places = ActorRecords(stack, actor).places
+    places, outputs = ActorRecords(stack, actor).places, stack.outputs
+    # Nobody has approved a passage, so where approval is required they are recalled only on request.
+    if outputs.passage_retention_days and (not outputs.require_approval if chosen is None else PASSAGES in chosen):
+        yield PAST
     for name in chosen or ():
-        if name not in places:
+        if name not in places and not (name == PASSAGES and outputs.passage_retention_days):
             [near] = difflib.get_close_matches(name, places, n=1, cutoff=0)
             raise BadInput(f"this stack has no source {name!r}; did you mean {near!r}? It has {', '.join(places)}")
     for name, place in sorted(places.items(), key=lambda item: item[0] == PROCESSOR):
@@ -235,6 +295,11 @@ def source_names(stack: Stack, actor: str, groups: Sequence[str], chosen: Sequen
         if (chosen is None or name in chosen) and not holds_others_sessions:
             yield None, name
             yield from ((ActorRecords(stack, group).actor, name) for group in groups if name in OURS)
+
+
+def _check_limit(limit: int) -> None:
+    if limit < 1:
+        raise BadInput(f"the limit is {limit}; give 1 or more")
 
 
 def _checked(query: str) -> str:

@@ -1,6 +1,6 @@
 """Reading AgentCore's records."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from botocore.exceptions import ClientError
@@ -21,6 +21,14 @@ class Stored(NamedTuple):
     summary: Mapping[str, Any]
 
 
+class Filter(NamedTuple):
+    """On an indexed metadata key."""
+
+    key: str
+    operator: str
+    number: float | None = None
+
+
 class RecordReader:
     def __init__(self, client: "BedrockAgentCoreClient", memory_id: str) -> None:
         self._client, self._memory_id = client, memory_id
@@ -33,18 +41,20 @@ class RecordReader:
                 return None
             raise
 
-    def listed(self, namespace: str, *, and_below: bool = False) -> Iterator[Stored]:
+    def listed(self, namespace: str, *, and_below: bool = False, only: Sequence[Filter] = ()) -> Iterator[Stored]:
         """Lags writes by minutes, both ways."""
-        where = _where(namespace, and_below)
+        where = _where(namespace, and_below) | _filters(only)
         paginator = self._client.get_paginator("list_memory_records")
         for page in paginator.paginate(memoryId=self._memory_id, PaginationConfig={"PageSize": PAGE}, **where):
             yield from map(_stored, page["memoryRecordSummaries"])
 
-    def search(self, namespace: str, query: str, limit: int, *, and_below: bool = False) -> list[Stored]:
+    def search(
+        self, namespace: str, query: str, limit: int, *, and_below: bool = False, only: Sequence[Filter] = ()
+    ) -> list[Stored]:
         """Best first."""
         pages = self._client.get_paginator("retrieve_memory_records").paginate(
             memoryId=self._memory_id,
-            searchCriteria={"searchQuery": query, "topK": limit},
+            searchCriteria={"searchQuery": query, "topK": limit} | _filters(only),
             PaginationConfig={"PageSize": limit, "MaxItems": limit},
             **_where(namespace, and_below),
         )
@@ -53,6 +63,15 @@ class RecordReader:
 
 def _where(namespace: str, and_below: bool) -> Any:
     return {"namespacePath" if and_below else "namespace": namespace}
+
+
+def _filters(only: Sequence[Filter]) -> Any:
+    rules = [
+        {"left": {"metadataKey": key}, "operator": operator}
+        | ({} if number is None else {"right": {"metadataValue": {"numberValue": number}}})
+        for key, operator, number in only
+    ]
+    return {"metadataFilters": rules} if rules else {}
 
 
 def _stored(summary: Mapping[str, Any]) -> Stored:

@@ -5,7 +5,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from agentcore_memory.schemas.namespaces import EDGE_NAMESPACE, EDGES, MEMORY_NAMESPACE, PROCESSOR
+from agentcore_memory.schemas.namespaces import (
+    EDGE_NAMESPACE,
+    EDGES,
+    MEMORY_NAMESPACE,
+    PASSAGE_NAMESPACE,
+    PASSAGES,
+    PROCESSOR,
+)
 from processor.profile import Profile
 
 PROMPTS = Path(__file__).parent.parent / "strategies" / "prompts"
@@ -46,6 +53,7 @@ STOCK = {
 NAMESPACES = {name: stock.namespace for name, stock in STOCK.items()} | {
     PROCESSOR: MEMORY_NAMESPACE,
     EDGES: EDGE_NAMESPACE,
+    PASSAGES: PASSAGE_NAMESPACE,
 }
 
 

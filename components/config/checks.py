@@ -9,7 +9,7 @@ from typing import Any
 import pulumi
 from packaging.requirements import InvalidRequirement, Requirement
 
-from agentcore_memory.schemas.namespaces import EDGES, PROCESSOR
+from agentcore_memory.schemas.namespaces import EDGES, PASSAGES, PROCESSOR
 from agentcore_memory.schemas.records import INDEXED_KEYS
 from components.config import catalog, plugin, schema
 from components.config.keys import ACCESS, MODEL_ID, Grant, Keys
@@ -131,7 +131,7 @@ def _prompts(config: Keys, words: Mapping[str, str]) -> Iterator[str]:
 def _namespaces(config: Keys) -> Iterator[str]:
     for name, template in config.namespaces.items():
         per_session = "{sessionId}" in catalog.NAMESPACES.get(name, "")
-        ours = name in (PROCESSOR, EDGES)
+        ours = name in (PROCESSOR, EDGES, PASSAGES)
         if not _NAMESPACE.fullmatch(template):
             yield (
                 f"namespaces.{name} is {template!r}; write it like /team/{{actorId}}/, with both slashes and the actor"

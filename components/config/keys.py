@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Annotated, Any, NotRequired, TypedDict
 
-from agentcore_memory.schemas.namespaces import EDGES, PROCESSOR
+from agentcore_memory.schemas.namespaces import EDGES, PASSAGES, PROCESSOR
 from components.config import catalog
 from components.config.schema import Late, LateText, key
 from components.iam.permissions import Access
@@ -70,7 +70,7 @@ class Keys:
     )
     strategy_models: dict[str, str] = key({}, "A model other than `modelId`, by strategy.", choices=_MANAGED)
     namespaces: dict[str, str] = key(
-        {}, "Namespace templates other than the defaults.", choices=(*_MANAGED, PROCESSOR, EDGES)
+        {}, "Namespace templates other than the defaults.", choices=(*_MANAGED, PROCESSOR, EDGES, PASSAGES)
     )
     managed_record_expiry_days: int | None = key(
         None,
@@ -104,6 +104,9 @@ class Keys:
         None, "An answer that nobody has confirmed for this long goes, unless it is pinned.", span=(1, 3650)
     )
     history_retention_days: int | None = key(None, "Quotes, and what no longer holds, go after this.", span=(1, 3650))
+    passage_retention_days: int | None = key(
+        None, "Keeps each conversation as passages, for this long after it was said.", span=(1, 3650)
+    )
     vocabulary_file: str | None = key(None, "A TOML file that extends the profile's vocabulary.")
     extractor_requirements: list[str] = key([], "Packages that your own extractor needs in the bundle.")
     extractor_environment: dict[str, Late] = key(

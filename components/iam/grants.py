@@ -26,6 +26,8 @@ class Resources:
     dead_letters: Sequence[str]
     graph: str | None
     our_namespaces: Sequence[str]
+    passage_namespace: str
+    """A group has none."""
     managed_namespaces: Sequence[str]
     """Templates, with the strategies' ids filled in."""
     groups: Sequence[str]
@@ -122,7 +124,8 @@ def _own_records(stack: Resources, reach: Reach) -> Iterator[Statement]:
         return allow(can.READ_RECORDS, [stack.memory], reach.only(can.both(condition, deeper)))
 
     actor = reach.id or ""
-    templates = sorted(set(filter(_starts_with_actor, [*stack.our_namespaces, *stack.managed_namespaces])))
+    every = [*stack.our_namespaces, stack.passage_namespace, *stack.managed_namespaces]
+    templates = sorted(set(filter(_starts_with_actor, every)))
     shared = [for_actor(template, group) for group in reach.groups for template in stack.our_namespaces]
     if stack.flat_actor_ids:
         paths = sorted({f"{_start(template)}{actor}/*" for template in templates})

@@ -59,9 +59,17 @@ def restore(
     if as_json:
         console.print_json([tally])
     else:
-        say(
-            f"{'Queued' if no_wait else 'Restored'} {count(tally['keys'], 'key')} of {count(tally['actors'], 'actor')}."
+        what = count(tally["keys"], "key") + (
+            f" and {count(tally['passages'], 'passage')}" if tally["passages"] else ""
         )
+        say(f"{'Queued' if no_wait else 'Restored'} {what} of {count(tally['actors'], 'actor')}.")
+    if number := tally["passages_left_out"]:
+        cause = (
+            "of people since erased here"
+            if deployed.outputs.passage_retention_days
+            else "as passageRetentionDays is not set"
+        )
+        tell(f"Left out {count(number, 'passage')}, {cause}.", "yellow")
     if tally["erased_keys"]:
         tell(f"Left out {count(tally['erased_keys'], 'key')} of people who have since been erased here.", "yellow")
     if (managed := tally["managed_records_left_out"]) + (events := tally["events_left_out"]):

@@ -9,12 +9,15 @@ from agentcore_memory.errors import BadInput, Failure
 from agentcore_memory.reading.actor_records import ActorRecords
 from agentcore_memory.reading.wording import count, gist
 from agentcore_memory.schemas import scopes
+from agentcore_memory.schemas.text import clip, tidy
 from memctl.commands.options import Actor, Data, Json, OutputsFile, StackName, connect, pairs, require_known
 from memctl.operations import erasure
 from memctl.operations.stack import Stack
 from memctl.output import console
 from memctl.output.console import tell
 from processor import admin
+
+SENTENCES_SHOWN = 10
 
 
 def forget(
@@ -75,10 +78,15 @@ def _some(owned: ActorRecords[Stack], words: str, only: dict[str, list[str]], ye
         several = any(len(story.current) > 1 for story in found.values())
         cells = scopes.cells(record.ours["applies_when"]) if several else None
     begun = eraser.forgotten(actor, next((story.key for story in found.values()), words), cells)
+    said: list[str] = []
     if not (found or begun):
         found = {topic: story for topic, story in known.items() if story.mentions(words, whole=True)}
-    if lines := {topic: line for topic, story in found.items() if (line := _what_goes(story, cells))}:
-        _confirm("\n".join(lines.values()), yes)
+        said = [] if only else eraser.sentences_with(actor, words)
+    lines = {topic: line for topic, story in found.items() if (line := _what_goes(story, cells))}
+    if lines or said:
+        shown = [f"This erases from the passages: {clip(tidy(sentence), 200)}" for sentence in said[:SENTENCES_SHOWN]]
+        more = [f"And {count(len(said) - len(shown), 'more sentence')}."] if len(said) > len(shown) else []
+        _confirm("\n".join([*lines.values(), *shown, *more]), yes)
     elif not begun:  # or else an earlier run is finished
         require_known(owned)
         if found:
@@ -87,11 +95,14 @@ def _some(owned: ActorRecords[Stack], words: str, only: dict[str, list[str]], ye
             )
         raise admin.no_such_key(known, actor, words)
     topics = list(lines or filter(None, [begun]))
+    if said:
+        erasure.erase_words(owned, words)
     for topic in topics:
         erasure.erase_key(owned, topic, cells)
-    if any(entry.origin == "said" for topic in lines for entry in found[topic].history):
+    if said or any(entry.origin == "said" for topic in lines for entry in found[topic].history):
         tell(f"The conversation in which it was said stays until it expires. `memctl forget {actor}` erases that too.")
-    return [{"key": known[topic].key if topic in known else words} for topic in topics]
+    keys = [{"key": known[topic].key if topic in known else words} for topic in topics]
+    return keys or [{"sentences": len(said)}]
 
 
 def _what_goes(story: admin.Story, cells: list[scopes.Cell] | None) -> str | None:

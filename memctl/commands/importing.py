@@ -64,7 +64,7 @@ def import_(
             spool = cleanup.enter_context(readers.read(files, options))
         _tell_what_was_read(spool, dated=bool(undated))
         size, erased_at = (stack.outputs.message_trigger, stack.admin.erased_at) if stack else (STOCK_WINDOW, _never)
-        importing = Import(spool, size, erased_at)
+        importing = Import(spool, size, erased_at, replies=bool(stack and stack.outputs.passage_retention_days))
         total = _show(importing.tallies(), as_json, stack, now)
         if not total["actors"]:
             raise BadInput("there is nothing that a user said in it; docs/importing.md lists the formats that are read")
@@ -151,10 +151,16 @@ def _show(tallies: Iterator[Tally], as_json: bool, stack: Stack | None, now: flo
     """Returns the totals."""
     total: Counter[str] = Counter()
     rows: list[tuple[object, ...]] = []
-    kept_days = stack.outputs.answer_retention_days if stack else None
+    outputs = stack.outputs if stack else None
+    periods = {"answer": outputs.answer_retention_days, "passage": outputs.passage_retention_days} if outputs else {}
     for tally in tallies:
         total.update(actors=1, jobs=tally.jobs, characters=tally.characters, not_english=tally.not_english)
-        total.update(too_old=bool(kept_days and tally.first < now * 1000 - kept_days * DAY_MS))
+        age = (now * 1000 - tally.first) / DAY_MS
+        total.update(
+            kind
+            for kind, days in periods.items()
+            if days and age > days and not (kind == "passage" and is_undated(moment(tally.first)))
+        )
         first, last = moment(tally.first), moment(tally.last)
         if as_json:
             dollars = round(prices.model_use(tally.jobs, tally.characters).dollars, 4)
@@ -174,8 +180,11 @@ def _show(tallies: Iterator[Tally], as_json: bool, stack: Stack | None, now: flo
             tell(f"And {count(more, 'more actor')}, whom --json lists.")
     if total["not_english"] and Learning(**stack.outputs.learning if stack else {}).reads_only_english:
         tell(f"{count(total['not_english'], 'message')} in another language than English. {UNREAD}", "yellow")
-    if total["too_old"]:
-        tell(f"Some of it is older than answerRetentionDays ({kept_days}), so its answers will not be kept.", "yellow")
+    for kind in filter(total.__getitem__, periods):
+        tell(
+            f"Some of it is older than {kind}RetentionDays ({periods[kind]}), so its {kind}s will not be kept.",
+            "yellow",
+        )
     return total
 
 

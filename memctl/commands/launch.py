@@ -47,7 +47,7 @@ def launched(
         raise BadInput(str(error)) from None
     with refusals(), contextlib.ExitStack() as running:
         folder = DataFolder(data) if data else None
-        kept = folder.read() if folder else Label(FORMAT)
+        kept = folder.read() if folder else Label(FORMAT, passages=True)
         setup = msgspec.structs.replace(
             kept,
             project=(project or Project.find()).label or kept.project,
@@ -124,7 +124,7 @@ def _under_mocks(setup: "Label") -> tuple["Label", "Deployment"]:
     # The stock project lies elsewhere, and would look for the user's files beside itself.
     files = {key: Path(str(config[key])) for key in ("profile", "vocabularyFile", "encoderFolder") if config.get(key)}
     config = config | {key: str(file.absolute()) for key, file in files.items() if file.suffix or key != "profile"}
-    deployment = run_program(Project(), stack, config)
+    deployment = run_program(Project(), stack, ({} if setup.passages else {"passageRetentionDays": None}) | config)
     tell(f"Running the stock Pulumi project, with its stack {stack}.")
     return msgspec.structs.replace(setup, project="", config=config), deployment
 

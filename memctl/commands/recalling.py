@@ -1,13 +1,17 @@
-"""`memctl recall`."""
+"""`memctl recall` and `memctl search`."""
 
 import warnings
 from typing import Annotated
 
+import msgspec
 import typer
 
 import agentcore_memory
+from agentcore_memory.reading.actor_records import ActorRecords
 from agentcore_memory.reading.block import DEFAULT_TOKENS
-from memctl.commands.options import Actor, Data, Json, OutputsFile, StackName, connect, pairs
+from agentcore_memory.reading.lines import speaker
+from agentcore_memory.schemas.times import UNDATED
+from memctl.commands.options import Actor, Data, Json, OutputsFile, StackName, connect, pairs, require_known
 from memctl.output import console
 from memctl.output.console import tell
 
@@ -51,3 +55,34 @@ def recall(
         tell(f"Nothing of the group {name} is in it; is that its id?")
     if not block:
         tell(f"Nothing is remembered of {actor} that applies here.")
+
+
+def search(
+    actor: Actor,
+    query: Annotated[str, typer.Argument(help="Words, and perhaps a time: 'refund last month'.")],
+    after: Annotated[str | None, typer.Option(help="The first day to look at: 2027-01-01.")] = None,
+    before: Annotated[str | None, typer.Option(help="The day after the last.")] = None,
+    limit: Annotated[int, typer.Option(help="The most to show.")] = 10,
+    as_json: Json = False,
+    stack: StackName = None,
+    outputs: OutputsFile = None,
+    data: Data = None,
+) -> None:
+    """Search past conversations, and answers that no longer hold. The best match comes first.
+
+    Example: memctl search ann "router fault" --after 2027-01-01 --stack dev
+    """
+    deployed = connect(stack, outputs, data)
+    found = agentcore_memory.Client(deployed).session(actor).search_past(query, after=after, before=before, limit=limit)
+    if as_json:
+        console.print_json({"actor": actor} | msgspec.to_builtins(one) for one in found)
+    elif found:
+        console.print_table(["Time (UTC)", "Session", "Who", "Words"], map(_cells, found))
+    if not found:
+        require_known(ActorRecords(deployed, actor))
+        tell("Nothing that was said matches.")
+
+
+def _cells(one: agentcore_memory.Excerpt) -> list[str]:
+    when = "undated" if one.at.date() == UNDATED else f"{one.at:%Y-%m-%d %H:%M}"
+    return [when, one.session, speaker(one), one.text]

@@ -12,6 +12,7 @@ from agentcore_memory.reading.actor_records import ActorRecords
 from agentcore_memory.reading.wording import count, scope_words
 from agentcore_memory.receipt import Receipt, in_words
 from agentcore_memory.schemas.receipts import Outcome
+from agentcore_memory.schemas.records import HANDLE
 from memctl.commands.options import Actor, Data, Json, NoWait, OutputsFile, StackName, connect, pairs, require_known
 from memctl.operations import steering
 from memctl.operations.inbox import wait_for
@@ -48,11 +49,11 @@ def remember(
     Example: memctl remember team-payments "Never deploy on Fridays." --pin --stack prod
     """
     deployed = connect(stack, outputs, data)
+    key = _story(deployed, actor, [key])[1].key if key and HANDLE.fullmatch(key) else key
+    ended = [_story(deployed, actor, [one])[1].key for one in replaces or ()]  # a mistyped one must not pass
     entry = steering.statement(
-        deployed, text, key=key, scope=pairs(scope), until=until, pin=pin, edge=edge, replaces=replaces or []
+        deployed, text, key=key, scope=pairs(scope), until=until, pin=pin, edge=edge, replaces=ended
     )
-    for replaced in replaces or ():
-        _story(deployed, actor, [replaced])  # a mistyped key must not look like a replacement
     with _minding_pins(deployed, actor):
         if _done(deployed, actor, sent := steering.send(deployed, actor, entry), no_wait, as_json):
             outcome = Receipt(deployed, sent).wait() if deployed.outputs.receipts else Outcome()

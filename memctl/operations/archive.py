@@ -24,6 +24,7 @@ EXPORT_FORMAT = 2
 MAX_LINE_BYTES = 64 * 2**20
 OBSERVATIONS_AN_ENTRY = 500
 ENTRIES_IN_FLIGHT = 5
+_RESTORED = ("key", "passage")
 Row = dict[str, Any]
 
 
@@ -41,7 +42,7 @@ def export(stack: Stack, actors: Iterable[str], *, events: bool) -> Iterator[Row
 def check(path: Path) -> int:
     """Reads it all, so that nothing is restored from a file that is cut off or damaged. Returns its latest time."""
     return max(
-        (seen["earliest"] for row in _rows(path) if row["kind"] == "key" for seen in row["observations"]), default=0
+        (seen["earliest"] for row in _rows(path) if row["kind"] in _RESTORED for seen in row["observations"]), default=0
     )
 
 
@@ -67,6 +68,7 @@ def restore(stack: Stack, path: Path, tally: Counter[str]) -> list[str]:
 
 def _held(owned: ActorRecords[Stack], *, events: bool) -> Iterator[tuple[str, Row]]:
     yield from (("key", story) for story in owned.stack.admin.export(owned.actor))
+    yield from (("passage", passage) for passage in owned.stack.admin.export_passages(owned.actor))
     for strategy in owned.strategies:
         yield from (
             ("record", held.export()) for held in sorted(owned.listed(strategy), key=lambda held: held.record.text)
@@ -85,6 +87,10 @@ def _batches(stack: Stack, path: Path, tally: Counter[str]) -> Iterator[tuple[st
             if row["kind"] == "key":
                 batch += (kept := Admin.restorable(row["observations"], erased_at))
                 tally["keys" if kept else "erased_keys"] += 1
+            elif row["kind"] == "passage":
+                days = stack.outputs.passage_retention_days
+                batch += (kept := Admin.restorable(row["observations"], erased_at) if days else [])
+                tally["passages" if kept else "passages_left_out"] += 1
             elif row.get("strategy") not in (PROCESSOR, EDGES):
                 tally["events_left_out" if row["kind"] == "event" else "managed_records_left_out"] += 1
             if len(batch) >= OBSERVATIONS_AN_ENTRY:
@@ -123,10 +129,10 @@ def _check_header(path: Path, row: Row) -> None:
 
 
 def _problem(row: Row) -> str | None:
-    if row.get("kind") not in ("key", "record", "event") or not ACTOR_ID.fullmatch(str(row.get("actor", ""))):
-        return "it is not an actor's key, record or event"
+    if row.get("kind") not in (*_RESTORED, "record", "event") or not ACTOR_ID.fullmatch(str(row.get("actor", ""))):
+        return "it is not an actor's key, passage, record or event"
     try:
-        Admin.restorable(row.get("observations", {}) if row["kind"] == "key" else [])
+        Admin.restorable(row.get("observations", {}) if row["kind"] in _RESTORED else [])
     except InvalidFinding as error:
         return str(error)
     return None

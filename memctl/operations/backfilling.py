@@ -49,13 +49,12 @@ class Backfill:
 
     def jobs(self, actor: str) -> Iterator[inbox.Conversation]:
         erased_at = self.stack.admin.erased_at(actor)
+        cut, replies = events.Cut(self.stack.outputs.message_trigger), bool(self.stack.outputs.passage_retention_days)
         for session in ActorRecords(self.stack, actor).sessions():
             said = sorted(events.messages(listed(self.stack, actor, session, payloads=True)), key=lambda m: m.at)
             kept = [message for message in said if message.at > erased_at]
             self.counts.update(sessions=bool(said), messages=len(said), before_erasure=len(said) - len(kept))
-            for job in events.windows(
-                session, kept, events.Cut(self.stack.outputs.message_trigger), relearn=self.label
-            ):
+            for job in events.windows(session, kept, cut, relearn=self.label, replies=replies):
                 self.counts.update(jobs=1, characters=characters(job))
                 yield job
             self.on_session()

@@ -44,6 +44,11 @@ def erase_key(owned: ActorRecords[Stack], topic: str, cells: Collection[Cell] | 
     _check_graph(owned.stack, owned.actor)
 
 
+def erase_words(owned: ActorRecords[Stack], words: str) -> None:
+    live = conversations.live_sessions(owned, conversations.events(owned))
+    owned.stack.admin.eraser.erase_words(owned.actor, words, live)
+
+
 def erase_actor(owned: ActorRecords[Stack], lag_seconds: float, tell: Callable[[str], None]) -> None:
     stack, actor = owned.stack, owned.actor
     payloads, entries = conversations.payloads(stack, actor), conversations.entries(stack, actor)

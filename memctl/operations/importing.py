@@ -30,6 +30,8 @@ class Import:
     spool: Spool
     window_size: int
     erased_at: Callable[[str], int]
+    replies: bool = False
+    """Whether a window in which only the assistant speaks is sent too, for its passages."""
 
     def work(self, relearn: str = "") -> Iterator[tuple[str, Iterator[Job]]]:
         return ((actor, self._jobs(Tally(actor), relearn)) for actor in self.spool.actors())
@@ -47,7 +49,8 @@ class Import:
             messages = self._counted(self.spool.session(tally.actor, session), erased_at, tally)
             if session:
                 tally.sessions += 1
-                yield from events.windows(session, map(_said, messages), events.Cut(self.window_size), relearn=relearn)
+                said, cut = map(_said, messages), events.Cut(self.window_size)
+                yield from events.windows(session, said, cut, relearn=relearn, replies=self.replies)
             else:
                 yield from map(statement, messages)
 

@@ -13,8 +13,7 @@ from mcp.server.stdio import stdio_server
 
 from agentcore_memory import BadInput, Failure, Session
 from agentcore_memory.errors import is_denied
-from agentcore_memory.reading.block import quoted
-from agentcore_memory.reading.wording import scope_words
+from agentcore_memory.reading.wording import quoted, scope_words
 from agentcore_memory.schemas.times import is_undated
 from agentcore_memory.tools import Tool, parsed, schema, tools
 from memctl.operations.stack import Stack

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from agentcore_memory.schemas import inbox, scopes
-from agentcore_memory.schemas.namespaces import EDGES, PROCESSOR
+from agentcore_memory.schemas.namespaces import EDGES, PASSAGE_NAMESPACE, PROCESSOR
 from agentcore_memory.stack import Stack
 from processor.admin import history, reconciling, reviewing
 from processor.admin.erasing import Eraser
@@ -35,12 +35,14 @@ class Admin:
         """With the processor's timeouts, on which its leases depend."""
         outputs, self._stack = stack.outputs, stack
         self._ledger = Ledger(Table(stack.client("dynamodb", CLIENT_CONFIG), outputs.table_name, stack.now))
-        self._terms = Terms(outputs.min_confidence, outputs.answer_retention_days, outputs.history_retention_days)
+        days = (outputs.answer_retention_days, outputs.history_retention_days, outputs.passage_retention_days)
+        self._terms = Terms(outputs.min_confidence, *days)
+        past = outputs.passage_namespace or PASSAGE_NAMESPACE
         self.backend = Backend(
             ledger=self._ledger,
             store=RecordStore(stack.client("bedrock-agentcore", CLIENT_CONFIG), outputs.memory_id),
             deferred=Deferred(stack.client("sqs"), outputs.queue_url, outputs.graph_queue_url),
-            policy=Policy(self._terms, outputs.namespaces[PROCESSOR], outputs.namespaces[EDGES]),
+            policy=Policy(self._terms, outputs.namespaces[PROCESSOR], outputs.namespaces[EDGES], past),
         )
         graph_id = outputs.graph_id
         self.graph = Graph(stack.client("neptune-graph"), graph_id, outputs.memory_id) if graph_id else None
@@ -60,7 +62,8 @@ class Admin:
         """By topic id, in the order of their keys. With `unpublished`, what unfinished jobs hold counts too."""
         topics = self._observations(actor)
         for seen in self._ledger.jobs.unpublished(actor) if unpublished else ():
-            topics[seen.topic] = (*topics.get(seen.topic, ()), seen)
+            if not seen.of_passages:
+                topics[seen.topic] = (*topics.get(seen.topic, ()), seen)
         return history.stories(topics, self._terms, self._ledger.now_ms())
 
     def export(self, actor: str) -> Iterator[dict[str, Any]]:
@@ -68,6 +71,12 @@ class Admin:
         topics = self._observations(actor)
         for id_, story in history.stories(topics, self._terms, self._ledger.now_ms()).items():
             yield msgspec.to_builtins(story) | {"observations": msgspec.to_builtins(topics[id_])}
+
+    def export_passages(self, actor: str) -> Iterator[dict[str, Any]]:
+        """Each passage's lines, as the observations that restore it."""
+        copy = self.backend.copy_of(actor, self.erased_at(actor))
+        for lines in filter(None, (copy.topics[id_].observations for id_ in copy.read_all_passages())):
+            yield {"session": lines[0].session, "observations": msgspec.to_builtins(lines)}
 
     def review(self, actor: str, groups: Iterable[str] = ()) -> list[reviewing.Item]:
         own = self._truths(heard := self._observations(actor))
@@ -110,7 +119,8 @@ class Admin:
         return before, rehearsal.contents()
 
     def record_ids(self, actor: str) -> set[str]:
-        return {id_ for topic in self._ledger.topics.read_all(actor).values() for id_ in topic.records}
+        topics = self._ledger.topics.read_all(actor) | self._ledger.topics.read_passages(actor)
+        return {id_ for topic in topics.values() for id_ in topic.records}
 
     def finished(self, actor: str, keys: Iterable[str]) -> set[str]:
         """Those of these inbox keys whose entries were done in the last 15 days."""

@@ -10,16 +10,20 @@ import msgspec
 from agentcore_memory.schemas import inbox, receipts
 from agentcore_memory.schemas.records import edge_key
 from agentcore_memory.schemas.scopes import Cell, identity
+from agentcore_memory.schemas.sentences import sentences
 from agentcore_memory.schemas.times import CLOCK_SKEW_MS
 from agentcore_memory.stack import Stack
 from processor.admin.patience import as_writer, persistently
 from processor.intake.payload import fingerprint, messages
+from processor.language.words import subject
+from processor.publishing import filing
 from processor.publishing.graph import Graph, edges_of
 from processor.publishing.publish import publish
 from processor.publishing.reconcile import repair
 from processor.publishing.writer import Backend, Writer
 from processor.truth.forgetting import Watermark
-from processor.truth.observations import topic_id
+from processor.truth.observations import Observation, topic_id
+from processor.truth.passages import strike, strikes_for
 
 Sessions = Mapping[str, Sequence[Mapping[str, Any]]]
 """The events, with their payloads, of each session that may still have a window to come."""
@@ -48,6 +52,7 @@ class Eraser:
             copy.read([topic])
             said = [*copy.topics[topic].observations, *self.backend.ledger.jobs.unpublished(actor)]
             gone = [seen for seen in said if seen.topic == topic and (not only or identity(seen.cell) in only)]
+            self._strike_out(writer, actor, strikes_for(gone, at, whole_key=not cells))
             copy.unquote(gone, but=topic)
             writer.save(copy)  # first, since afterwards nothing says which words they were
             copy.forget(topic, cells, gone, at)
@@ -59,6 +64,23 @@ class Eraser:
         self._sweep_jobs(actor, receipts=False)
         self._erase_receipts(actor)
         self.backend.deferred.sync_graph(actor, [topic])
+
+    def erase_words(self, actor: str, words: str, live: Sessions) -> None:
+        """Every sentence of the passages that holds all of them."""
+        at = self._watermark(actor, live)
+        self.backend.ledger.actors.mark(actor, "forgot_at", at)
+        strikes = [strike(subject(words, whole=False), at)]
+        as_writer(self.stack, self.backend, lambda writer: self._strike_out(writer, actor, strikes))
+        self._sweep_jobs(actor, receipts=False)
+
+    def sentences_with(self, actor: str, words: str) -> list[str]:
+        """Those that `erase_words` would take."""
+        if not (sought := subject(words, whole=False)):
+            return []
+        copy = self.backend.copy_of(actor, self.backend.ledger.actors.head(actor).erased_at)
+        left = filing.after(copy, copy.read_all_passages(), [strike(sought, copy.now + CLOCK_SKEW_MS)])
+        changed = ((old, new) for old, new in left.items() if old != new)
+        return [one.strip() for old, new in changed for one in sentences(old.value) if one.strip() not in new.value]
 
     def forgotten(self, actor: str, key: str, cells: Collection[Cell] | None) -> str | None:
         """The topic of a key that was forgotten before, perhaps by a run that did not end."""
@@ -98,10 +120,18 @@ class Eraser:
         wanted = edges_of(ledger.topics.read_all(actor), self.backend.policy.terms, ledger.now_ms())
         return bool(self.graph.edges(actor).keys() - wanted.keys())
 
+    def _strike_out(self, writer: Writer, actor: str, strikes: Collection[Observation]) -> None:
+        copy = writer.open(actor)
+        ids = filing.strike_out(copy, strikes)
+        publish(writer)
+        for id_ in ids & copy.errors.keys():
+            raise copy.errors[id_]
+
     def _watermark(self, actor: str, live: Sessions) -> int:
         """Now, but no earlier than anything stored, in case this machine's clock is behind."""
         ledger = self.backend.ledger
-        stored = (seen.earliest for topic in ledger.topics.read_all(actor).values() for seen in topic.observations)
+        topics = ledger.topics.read_all(actor) | ledger.topics.read_passages(actor)
+        stored = (seen.earliest for topic in topics.values() for seen in topic.observations)
         latest, now = max(stored, default=0), ledger.now_ms()
         at = max(now, min(latest, now + CLOCK_SKEW_MS))
         for session, events in live.items():

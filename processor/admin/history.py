@@ -9,7 +9,7 @@ import msgspec
 from agentcore_memory.errors import Failure
 from agentcore_memory.reading.wording import visible
 from agentcore_memory.schemas import scopes
-from agentcore_memory.schemas.records import Origin
+from agentcore_memory.schemas.records import Origin, handle_of
 from agentcore_memory.schemas.text import slug
 from agentcore_memory.schemas.times import moment
 from processor.publishing import records
@@ -68,8 +68,9 @@ def stories(topics: Mapping[str, Iterable[Observation]], terms: Terms, now: int)
 
 
 def matching(known: Mapping[str, Story], words: str, *, exactly: bool = False) -> dict[str, Story]:
-    """The key that is these words, or else all whose key and values hold each of them."""
-    if (same := {id_: story for id_, story in known.items() if slug(story.key) == slug(words)}) or exactly:
+    """The key that is these words or has them as its handle, or else all whose key and values hold each of them."""
+    same = {id_: story for id_, story in known.items() if slug(words) in (slug(story.key), handle_of(story.key))}
+    if same or exactly:
         return same
     return {id_: story for id_, story in known.items() if story.has_values and story.mentions(words)}
 

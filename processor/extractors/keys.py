@@ -7,15 +7,10 @@ from dataclasses import replace
 from agentcore_memory.schemas.text import digest, slug, without_invisible
 from processor.extractors.findings import CandidateMemory, Finding
 from processor.intake.conversation import Conversation
-from processor.language.sentences import words
+from processor.language.words import words
 
 KEY_WORDS = 6
 _LONGEST_WORD = 40
-
-
-def is_free(key: str) -> bool:
-    """Whether a key is made of the user's words, and not taken from the profile."""
-    return key.partition(".")[0] in ("practice", "avoid", "use", "fact", "note")
 
 
 def key_from(family: str, said: Sequence[str]) -> str:

@@ -6,15 +6,16 @@ from dataclasses import replace
 from typing import Any
 
 from agentcore_memory.schemas import inbox
-from agentcore_memory.schemas.records import edge_key, key_of
+from agentcore_memory.schemas.records import edge_key, is_free, key_of
 from agentcore_memory.schemas.scopes import THIS_PROJECT
+from agentcore_memory.schemas.sentences import sentences
 from agentcore_memory.schemas.text import digest, fold, without_invisible
 from processor.extractors.findings import CandidateMemory, Extractor, Finding, GraphEdge, Retraction
-from processor.extractors.keys import KEY_WORDS, as_known, is_free, key_from
+from processor.extractors.keys import KEY_WORDS, as_known, key_from
 from processor.intake.conversation import Conversation
 from processor.language.phrases import Phrase
-from processor.language.sentences import sentences, stems, words
 from processor.language.wordings import part
+from processor.language.words import stems, words
 from processor.profile import Profile
 
 _SHORT = 12

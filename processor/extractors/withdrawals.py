@@ -1,16 +1,18 @@
 """Requests to forget, such as "forget what I said about the database", read alike for every extractor."""
 
+import itertools
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from agentcore_memory.schemas.records import key_of
+from agentcore_memory.schemas.sentences import sentences
 from agentcore_memory.schemas.text import fold
 from processor.errors import LimitExceeded
 from processor.extractors.findings import Finding, Retraction
 from processor.intake.conversation import Conversation, Turn
-from processor.language.sentences import sentences, stems
+from processor.language.words import subject
 
 MAX_REQUESTS = 100
 
@@ -48,11 +50,6 @@ _REQUEST = (
 )
 _HINT = rf"{_VERB}|remember|take that back|save|store|off the record|no longer applies|was wrong"
 _FOR_NOW = r"(?i)\b(?:for (?:now|today|a (?:moment|second|minute)|the moment|this)|this (?:time|once)|here)\b"
-_FILLERS = stems(
-    "a about always am an are at be been before being earlier ever for had has have having how i in is it like liking m"
-    " me mentioned my of on our please prefer preference preferring re s said t thank thanks that the thing to told us"
-    " use using ve was we with yesterday you"
-)
 
 
 class _Request(NamedTuple):
@@ -82,7 +79,7 @@ def withdrawals(conversation: Conversation) -> tuple[Conversation, list[Retracti
             done, ended = found.end(), []
             if topics is not None:
                 said = {index: [one for one in kept if not _names(topics, one[1])] for index, kept in said.items()}
-                ended = [content for content in known if _names(topics, _words(_text_of(content)))]
+                ended = [content for content in known if _names(topics, subject(_text_of(content)))]
             elif said[turn.index]:
                 said[turn.index].pop()
             elif len(said) > 1:
@@ -98,6 +95,28 @@ def withdrawals(conversation: Conversation) -> tuple[Conversation, list[Retracti
     return replace(conversation, turns=[turn for turn in turns if turn.text]), retractions
 
 
+class TakenBack(NamedTuple):
+    turn: Turn
+    words: frozenset[str]
+    is_topic: bool
+    """Or else they are one sentence of this session."""
+
+
+def taken_back(conversation: Conversation) -> Iterator[TakenBack]:
+    """What the requests name or point at, for the passages."""
+    before = next((turn.text for turn in reversed(conversation.history) if turn.role == "USER"), "")
+    for turn in conversation.user_turns:
+        for found, topics in itertools.islice(_requests(turn.text), MAX_REQUESTS):
+            pointed = _sentences(turn.text[: found.start()])[-1:] or _sentences(before)
+            named = [words for _, words in pointed] if topics is None else topics
+            yield from (TakenBack(turn, words, topics is not None) for words in named if words)
+        before = turn.text
+
+
+def asks_to_forget(text: str) -> bool:
+    return any(_requests(text))
+
+
 def without_withdrawn(findings: Iterable[Finding], conversation: Conversation) -> list[Finding]:
     """Only an extractor knows that "I use tabs" was about the indentation that a later request names."""
     kept = list(findings)
@@ -110,7 +129,7 @@ def without_withdrawn(findings: Iterable[Finding], conversation: Conversation) -
 
 def _is_named(finding: Finding, topics: Sequence[frozenset[str]]) -> bool:
     return not isinstance(finding, Retraction) and _names(
-        topics, _words(_text_of({"key": finding.key} | vars(finding)))
+        topics, subject(_text_of({"key": finding.key} | vars(finding)))
     )
 
 
@@ -124,17 +143,11 @@ def _requests(text: str) -> Iterator[_Request]:
             yield _Request(found, [])
         else:
             spellings = re.split(r" and | or ", f"{topic} or {topic.lower()}")
-            yield _Request(found, [words for part in spellings if (words := _words(part, whole=False))])
+            yield _Request(found, [words for part in spellings if (words := subject(part, whole=False))])
 
 
 def _sentences(text: str) -> list[tuple[str, frozenset[str]]]:
-    return [(sentence, _words(sentence)) for sentence in sentences(text)]
-
-
-def _words(text: str, *, whole: bool = True) -> frozenset[str]:
-    """Stems, also of a name's parts, so that `RouteDB` finds `route-db`. `whole` adds `routedb`."""
-    spelled = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text) + " " + text * whole
-    return stems(spelled) - _FILLERS
+    return [(sentence, subject(sentence)) for sentence in sentences(text)]
 
 
 def _names(topics: Sequence[frozenset[str]], words: frozenset[str]) -> bool:
@@ -147,9 +160,9 @@ def _text_of(content: Mapping[str, Any]) -> str:
 
 
 def _taught_by(message: str, session: str, known: Sequence[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
-    words = _words(message)
+    words = subject(message)
     ours = (content for content in known if session in content.get("source_sessions", ()))
-    return [content for content in ours if _words(content.get("value") or content["target"]) <= words]
+    return [content for content in ours if subject(content.get("value") or content["target"]) <= words]
 
 
 def _retraction(content: Mapping[str, Any], quote: str, turn: Turn) -> Retraction:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import msgspec
 
+from agentcore_memory.schemas.sentences import sentences
 from agentcore_memory.schemas.times import CLOCK_SKEW_MS
 from processor.intake.conversation import Conversation, Turn
 from processor.intake.envelopes import unwrap
@@ -13,8 +14,8 @@ from processor.intake.harness import without_harness
 from processor.intake.pasted import without_pasted, without_thread
 from processor.intake.payload import Window, fingerprint, messages
 from processor.intake.shapes import shapes_of
+from processor.intake.transcript import OnTheRecord
 from processor.language.hearsay import hearsay
-from processor.language.sentences import sentences
 from processor.language.voices import Voices
 from processor.profile import Profile
 
@@ -25,8 +26,9 @@ _ODD_SPACE = re.compile("[\u00a0\u2000-\u200a\u202f\u3000]")
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\ufeff]")
 
 
-def own_words(window: Window, profile: Profile) -> Conversation:
-    reader = _Reader(window, profile)
+def own_words(window: Window, profile: Profile, *, transcript: bool = False) -> Conversation:
+    """A transcript also has what the user pasted or reported, and the whole of each reply."""
+    reader = _Reader(window, profile, OnTheRecord() if transcript else None)
     history = [turn for _, turn in reader.spoken(window.history[-HISTORY_ITEMS:], CONTEXT_CHARACTERS)]
     spoken = list(reader.spoken(window.items))
     last = spoken[-1][0] if spoken else 0
@@ -41,7 +43,8 @@ def own_words(window: Window, profile: Profile) -> Conversation:
 
 
 class _Reader:
-    def __init__(self, window: Window, profile: Profile) -> None:
+    def __init__(self, window: Window, profile: Profile, transcribe: OnTheRecord | None) -> None:
+        self._transcribe = transcribe
         self._session, self._names = window.session, (window.actor, profile.speaker)
         self._shapes, self._voices = shapes_of(profile), Voices(personal=profile.personal)
 
@@ -51,9 +54,10 @@ class _Reader:
             role = message.role.upper()
             text, at = unwrap(role, _INVISIBLE.sub("", message.content.text), self._shapes)
             lines = without_harness(_ODD_SPACE.sub(" ", text), self._shapes) if role in ("USER", "ASSISTANT") else []
-            words = self._speech(role, lines) if lines else ""
-            if keep := CONTEXT_CHARACTERS if role == "ASSISTANT" else tail:
+            words = (self._transcribe or self._speech)(role, lines) if lines else ""
+            if keep := CONTEXT_CHARACTERS if role == "ASSISTANT" and not self._transcribe else tail:
                 words = _ending(words, keep)
+            may_teach = role == "USER" and words and not (tail or self._transcribe)
             yield (
                 place,
                 Turn(
@@ -62,7 +66,7 @@ class _Reader:
                     index=place,
                     at=message.at or at or 0,
                     fingerprint=fingerprint(self._session, message),
-                    doubted=hearsay("\n".join(lines)) if role == "USER" and words and not tail else frozenset(),
+                    doubted=hearsay("\n".join(lines)) if may_teach else frozenset(),
                 ),
             )
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from agentcore_memory.schemas.ends import without_end
+from agentcore_memory.schemas.sentences import masked, sentences
 from processor.language.replies import spelled_out
-from processor.language.sentences import masked, sentences
 from processor.language.tongues import is_foreign
 from processor.language.wordings import Frame, part
 from processor.profile import Vocabulary

@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple, Self, TypeAlias
 
+from agentcore_memory.schemas.sentences import masked, sentences
 from processor.language.clauses import LONGEST_SENTENCE
-from processor.language.sentences import masked, sentences, words
+from processor.language.words import words
 
 Doubted: TypeAlias = frozenset[int]
 """Hashes of neighbouring words. So it holds no secret, and still matches a quote once that is redacted."""

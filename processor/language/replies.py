@@ -2,8 +2,8 @@
 
 import re
 
+from agentcore_memory.schemas.sentences import sentences
 from processor.language.phrases import VERSION, Phrase
-from processor.language.sentences import sentences
 from processor.language.wordings import part
 from processor.profile import Vocabulary
 

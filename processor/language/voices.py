@@ -3,7 +3,7 @@
 import re
 from enum import IntEnum
 
-from processor.language.sentences import masked, sentences
+from agentcore_memory.schemas.sentences import masked, sentences
 
 
 class _Reach(IntEnum):
@@ -153,8 +153,11 @@ def _attribution(*, personal: bool) -> re.Pattern[str]:
 class Voices:
     """Reads one session's user messages in order, since a role-play outlasts the message that starts it."""
 
-    def __init__(self, *, personal: bool) -> None:
-        self._attribution = _attribution(personal=personal)
+    def __init__(self, *, personal: bool, only_privacy: bool = False) -> None:
+        """With `only_privacy`, other voices stay: only what is off the record goes."""
+        self._attribution = None if only_privacy else _attribution(personal=personal)
+        self.held_back = False
+        """Whether some of the last message was off the record."""
         self._reach = _Reach.NONE
         self._private = False
 
@@ -162,6 +165,7 @@ class Voices:
         if _ALL_QUOTED.fullmatch(text):
             text = text[1:-1]
         kept: list[str] = []
+        self.held_back = False
         for sentence in sentences(text):
             # Of the same length, but with nothing inside quotation marks that could be taken for the user's own cue.
             shape = masked(sentence, brackets=False).replace("\0", "_").replace("’", "'")
@@ -169,6 +173,7 @@ class Voices:
             back = self._return(lower) if self._reach else 0
             if not self._reach:
                 self._read(sentence[back:], shape[back:], lower[back:], kept, alone=sentence == text)
+            self.held_back |= self._private and bool(self._reach)
             if self._reach == _Reach.PARAGRAPH and shape.count("\n") > 1 and not shape.rstrip().endswith(":"):
                 self._reach = _Reach.NONE
         if self._reach != _Reach.SESSION:
@@ -195,6 +200,8 @@ class Voices:
             self._private = True
             lasting = _ALL_OF_IT.search(lower) or (trails and alone and cue.start() < 12)
             self._reach = _Reach.SESSION if lasting else _Reach.MESSAGE
+        elif not self._attribution:
+            kept.append(sentence)
         elif _JOKE.match(lower):
             del kept[-1:]
         elif _ROLE_PLAY.search(lower):
@@ -208,13 +215,14 @@ class Voices:
             if not handed.startswith(('"', "“")) and not re.search(r"\b(?:error|log|compiler|it) sa", lower):
                 self._reach = _Reach.PARAGRAPH if handed else _Reach.MESSAGE
         else:
-            kept.append(self._unreported(sentence, shape))
+            kept.append(_unreported(sentence, shape, self._attribution))
 
-    def _unreported(self, sentence: str, shape: str) -> str:
-        kept, start = [], 0
-        while other := self._attribution.search(shape, start):
-            kept.append(re.sub(r"[,;:]? ?(?:but|and|while|whereas)? $", ". ", sentence[start : other.start()]))
-            if not (back := _BACK_TO_SPEAKER.search(shape, other.end())):
-                return "".join(kept) + "\n" * shape.count("\n")
-            start = back.end()
-        return "".join(kept) + sentence[start:]
+
+def _unreported(sentence: str, shape: str, attribution: re.Pattern[str]) -> str:
+    kept, start = [], 0
+    while other := attribution.search(shape, start):
+        kept.append(re.sub(r"[,;:]? ?(?:but|and|while|whereas)? $", ". ", sentence[start : other.start()]))
+        if not (back := _BACK_TO_SPEAKER.search(shape, other.end())):
+            return "".join(kept) + "\n" * shape.count("\n")
+        start = back.end()
+    return "".join(kept) + sentence[start:]

@@ -75,6 +75,17 @@ class Table:
         )
         return (_read(item) for page in pages for item in page["Items"])
 
+    def between(self, partition: str, low: str, high: str) -> Iterator[Item]:
+        """In small pages, for a caller who stops early."""
+        pages = self._client.get_paginator("query").paginate(
+            TableName=self._name,
+            KeyConditionExpression="pk = :pk AND sk BETWEEN :low AND :high",
+            ConsistentRead=True,
+            PaginationConfig={"PageSize": 20},
+            **_values({"pk": partition, "low": low, "high": high}),
+        )
+        return (_read(item) for page in pages for item in page["Items"])
+
     def recent(self, partition: str, limit: int) -> list[Key]:
         reply = self._client.query(
             TableName=self._name,

@@ -1,7 +1,7 @@
-"""A topic item: all that was said about one key, and the records that stand for it."""
+"""A topic item: all that was said about one key, or one passage, and the records that stand for it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 
 import msgspec
 
@@ -9,7 +9,8 @@ from agentcore_memory.schemas.scopes import Cell, identity
 from processor.errors import ActorBusy
 from processor.ledger.table import ConditionFailed, Item, Key, Table, actor_partition, pack, unpack
 from processor.truth.forgetting import Span
-from processor.truth.observations import Observation
+from processor.truth.observations import PASSAGE, Observation
+from processor.truth.passages import place_of
 
 _PREFIX = "topic#"
 _TIMER = "topic"
@@ -33,6 +34,16 @@ class Topic(msgspec.Struct, frozen=True, omit_defaults=True):
     due: int = 0
     """When it must be looked at again, even if nothing is said."""
 
+    @property
+    def erasures(self) -> set[int]:
+        """Their times."""
+        return {self.forgotten_at, *(at for _, at in self.forgotten_scopes)} - {0}
+
+    @property
+    def erased_spans(self) -> tuple[Span, ...]:
+        """Format 1 did not note where, so its mark covers all before it."""
+        return self.forgotten_spans or ((Span(None, 0, self.forgotten_at),) if self.forgotten_at else ())
+
     def cutoff(self, cell: Cell) -> int:
         """What was said of this scope until then is forgotten."""
         return max([self.forgotten_at, *(at for gone, at in self.forgotten_scopes if gone == identity(cell))])
@@ -49,6 +60,15 @@ class Topics:
 
     def read_all(self, actor: str) -> dict[str, Topic]:
         return _by_id(self._table.query(actor_partition(actor), _PREFIX))
+
+    def read_passages(self, actor: str) -> dict[str, Topic]:
+        """With the topic of strikes."""
+        return _by_id(self._table.query(actor_partition(actor), PASSAGE))
+
+    def passages_from(self, actor: str, session: str, at: int) -> Iterator[tuple[str, Topic]]:
+        """Those of a session that end at that time or later, in order."""
+        for item in self._table.between(actor_partition(actor), place_of(session, at), f"{place_of(session)}~"):
+            yield from _by_id([item]).items()
 
     def read_recent(self, actor: str, limit: int) -> dict[str, Topic]:
         keys = self._table.recent(actor_partition(actor), limit)
@@ -70,7 +90,8 @@ class Topics:
             if not (topic.observations or topic.records or topic.forgotten_at or topic.forgotten_scopes):
                 self._table.delete(_key(actor, id_), condition, read=topic.version)
                 return Topic()
-            fields = {"version": stored.version, "touched": touched, "body": pack(stored)}
+            fields: Item = {"version": stored.version, "body": pack(stored)}
+            fields |= {} if id_.startswith(PASSAGE) else {"touched": touched}  # so the index has only keys
             fields |= {"timer": _TIMER, "due": topic.due} if topic.due else {}
             self._table.put(_key(actor, id_), fields, condition, read=topic.version)
         except ConditionFailed:
@@ -79,7 +100,7 @@ class Topics:
 
 
 def _key(actor: str, id_: str) -> Key:
-    return actor_partition(actor), _PREFIX + id_
+    return actor_partition(actor), id_ if id_.startswith(PASSAGE) else _PREFIX + id_
 
 
 def _by_id(items: Iterable[Item]) -> dict[str, Topic]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from processor.ledger.topics import Published
-from processor.publishing.records import Record
+from processor.publishing.records import PAST, Record
 
 
 class Plan(NamedTuple):
@@ -14,7 +14,19 @@ class Plan(NamedTuple):
 
 
 def plan(wanted: Iterable[Record], published: dict[str, Published]) -> Plan:
-    """The fewest writes that turn what is published into what is wanted."""
+    """The fewest writes that turn what is published into what is wanted. No record moves to the passages, or back."""
+    records = list(wanted)
+    now, past = (
+        _plan(
+            [record for record in records if record.slot.startswith(PAST) == is_past],
+            {id_: known for id_, known in published.items() if known.slot.startswith(PAST) == is_past},
+        )
+        for is_past in (False, True)
+    )
+    return Plan(now.creates + past.creates, now.updates | past.updates, now.deletes + past.deletes)
+
+
+def _plan(wanted: Iterable[Record], published: dict[str, Published]) -> Plan:
     spare = {id_: known for id_, known in published.items() if known.slot}
     changed = []
     for record in wanted:

@@ -2,21 +2,27 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
 import msgspec
 
-from agentcore_memory.schemas.namespaces import for_actor
-from agentcore_memory.schemas.records import RECORD_FORMAT
-from agentcore_memory.schemas.scopes import Scope
+from agentcore_memory.schemas import passages
+from agentcore_memory.schemas.namespaces import PASSAGE_NAMESPACE, for_actor
+from agentcore_memory.schemas.records import ORDINARY, RECORD_FORMAT, SAID_FROM, SAID_UNTIL, standing
+from agentcore_memory.schemas.scopes import Scope, combine
 from agentcore_memory.schemas.text import digest, fold
 from agentcore_memory.schemas.times import moment
 from processor.errors import LimitExceeded
 from processor.ledger.topics import Topic
+from processor.truth.earlier import Former
 from processor.truth.resolution import Answer
 from processor.truth.retention import Terms
 
 MAX_TEXT_CHARACTERS = 16_000
+PAST = "past:"
+"""The start of the slot of a record in the passages' namespace."""
 
 
 class Record(msgspec.Struct, frozen=True):
@@ -51,9 +57,29 @@ class Policy(NamedTuple):
     terms: Terms
     memory_namespace: str
     edge_namespace: str
+    passage_namespace: str = PASSAGE_NAMESPACE
 
     def records(self, actor: str, topic: Topic, now: int) -> list[Record]:
-        return [self._render(answer, actor) for answer in self.terms.resolve(topic.observations, now).answers]
+        said = topic.observations
+        if any(seen.of_passages for seen in said):
+            lines = [passages.Line(s.value, s.speaker, _time(s.at)) for s in said if s.speaker and s.value]
+            passage = passages.Passage(lines, said[0].session, RECORD_FORMAT)
+            return [self._past(actor, passage, "", said[0].at, said[-1].at)] if lines else []
+        answers = [self._render(answer, actor) for answer in self.terms.resolve(said, now).answers]
+        return answers + [record for former in self.terms.formers(said, now) for record in self._former(former, actor)]
+
+    def _former(self, former: Former, actor: str) -> Iterator[Record]:
+        latest, end = former.evidence[-1], former.successor.at
+        said = sorted({_time(seen.at) for seen in former.evidence})
+        for scope in combine({seen.cell for seen in former.evidence}):
+            value = "" if latest.edge else latest.value
+            earlier = passages.Earlier(latest.key, value, scope, said, _time(end), RECORD_FORMAT)
+            yield self._past(actor, earlier, digest(fold(value), end), former.evidence[0].at, end)
+
+    def _past(self, actor: str, held: passages.Passage | passages.Earlier, slot: str, start: int, end: int) -> Record:
+        metadata = {SAID_FROM: {"numberValue": start // 1000}, SAID_UNTIL: {"numberValue": end // 1000}}
+        text = msgspec.json.encode(held).decode()
+        return Record(for_actor(self.passage_namespace, actor), text, metadata, end // 1000, PAST + slot)
 
     def _render(self, answer: Answer, actor: str) -> Record:
         latest = answer.latest
@@ -64,6 +90,10 @@ class Policy(NamedTuple):
         unchanged = answer.origin == "said" and not (answer.until or answer.rivals)
         former = digest(namespace, msgspec.json.encode(_format_1(answer)).decode()) if unchanged else None
         return Record(namespace, text, _metadata(answer), latest.at // 1000, digest(fold(latest.value)), former)
+
+
+def _time(at: int) -> datetime:
+    return datetime.fromtimestamp(0, UTC) + timedelta(milliseconds=at)
 
 
 def content(answer: Answer) -> dict[str, Any]:
@@ -106,6 +136,8 @@ def _metadata(answer: Answer) -> dict[str, dict[str, Any]]:
         "confidence": {"numberValue": answer.confidence},
         "scope": {"stringValue": flatten(answer.applies_when)},
     }
+    if not standing(content(answer)):
+        metadata[ORDINARY] = {"stringValue": "yes"}
     languages = [plain(language) for language in answer.applies_when.get("languages", [])]
     if 0 < len(languages) <= 5 and max(map(len, languages)) <= 64:
         metadata["languages"] = {"stringListValue": languages}

@@ -1,6 +1,6 @@
 """One actor's topics, changed in memory while their lease is held."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
@@ -11,8 +11,9 @@ from processor.ledger.table import MAX_BODY_BYTES, pack
 from processor.ledger.topics import Published, Topic, Topics
 from processor.publishing.plan import Plan, plan
 from processor.publishing.records import Policy
+from processor.truth import passages
 from processor.truth.forgetting import Span, is_residue, unquoted
-from processor.truth.observations import Observation, by_topic
+from processor.truth.observations import PASSAGE, Observation, by_topic
 from processor.truth.relearning import Rereading, Settled
 
 OPERATORS_BYTES = 20_000
@@ -42,10 +43,35 @@ class WorkingCopy:
             stored, self._whole = self.ledger.read_all(self.actor), True
             self._take({id_: topic for id_, topic in stored.items() if id_ not in self.topics})
 
+    def read_all_passages(self) -> list[str]:
+        """Returns their ids."""
+        stored = self.ledger.read_passages(self.actor) if self.ledger else {}
+        self._take({id_: topic for id_, topic in stored.items() if id_ not in self.topics})
+        return [id_ for id_ in self.topics if id_.startswith(PASSAGE) and id_ != PASSAGE]
+
+    def read_passages_near(self, lines: Sequence[Observation]) -> list[str]:
+        """Returns the ids of those that may hold these lines, which are of one session."""
+        session, (start, end) = lines[0].session, passages.bounds(lines)
+        stored = self.ledger.passages_from(self.actor, session, start) if self.ledger else iter(())
+        for id_, topic in stored:
+            if topic.observations and passages.bounds(topic.observations)[0] > end + passages.WIDEST_SLACK_MS:
+                break
+            self._take({} if id_ in self.topics else {id_: topic})
+        low, session_place = passages.place_of(session, start), passages.place_of(session)
+        return [id_ for id_ in self.topics if id_ >= low and id_.startswith(session_place)]
+
+    def put(self, id_: str, observations: Collection[Observation]) -> None:
+        self.topics[id_] = self._with(self.topics[id_], observations)
+
+    @property
+    def keys(self) -> dict[str, Topic]:
+        """Its topics, without the passages."""
+        return {id_: topic for id_, topic in self.topics.items() if not id_.startswith(PASSAGE)}
+
     def recent(self, limit: int) -> list[Topic]:
         """The most recently touched topics first, without what is forgotten. Those that it lacks are only looked at."""
         stored = self.ledger.read_recent(self.actor, limit) if self.ledger and not self._whole else {}
-        topics = {id_: self._with(topic, topic.observations) for id_, topic in stored.items()} | self.topics
+        topics = {id_: self._with(topic, topic.observations) for id_, topic in stored.items()} | self.keys
         said = (topic for topic in topics.values() if topic.observations)
         return sorted(said, key=lambda topic: -topic.observations[-1].at)[:limit]
 
@@ -67,9 +93,10 @@ class WorkingCopy:
         left: dict[str, Topic] = {}
         if rereading:
             self.read_all()
-            settled = Settled.of((t.observations for t in self.topics.values()), self._erased_spans())
+            erased = (span for topic in self.keys.values() for span in topic.erased_spans)
+            settled = Settled.of((topic.observations for topic in self.keys.values()), erased)
             observations = [seen for seen in observations if seen not in settled]
-            for id_, topic in self.topics.items():
+            for id_, topic in self.keys.items():
                 kept = [seen for seen in topic.observations if not rereading.replaces(seen) or seen in settled]
                 left |= {id_: self._with(topic, kept)} if len(kept) < len(topic.observations) else {}
         merged = dict(left)
@@ -84,8 +111,8 @@ class WorkingCopy:
 
     def unquote(self, gone: Collection[Observation], but: str) -> None:
         self.read_all()
-        for id_ in self.topics.keys() - {but}:
-            self.topics[id_] = self._with(self.topics[id_], unquoted(self.topics[id_].observations, gone))
+        for id_ in self.keys.keys() - {but}:
+            self.put(id_, unquoted(self.topics[id_].observations, gone))
 
     def forget(self, id_: str, cells: Collection[scopes.Cell] | None, gone: Collection[Observation], at: int) -> None:
         """Drops what was said of a key, or of some of its scopes, and leaves a wordless mark against any late job."""
@@ -120,11 +147,6 @@ class WorkingCopy:
     def save(self, id_: str) -> None:
         if self.ledger:
             self.topics[id_] = self._stored[id_] = self.ledger.write(self.actor, id_, self.topics[id_])
-
-    def _erased_spans(self) -> Iterator[Span]:
-        """Format 1 did not note where, so its mark covers all before it."""
-        for topic in self.topics.values():
-            yield from topic.forgotten_spans or ([Span(None, 0, topic.forgotten_at)] if topic.forgotten_at else [])
 
     def _take(self, topics: dict[str, Topic]) -> None:
         self._stored |= topics

@@ -8,6 +8,7 @@ import msgspec
 
 from agentcore_memory.schemas import scopes
 from agentcore_memory.schemas.ends import read_end
+from agentcore_memory.schemas.passages import Speaker
 from agentcore_memory.schemas.records import (
     MAX_KEY_CHARACTERS,
     MAX_NAME_CHARACTERS,
@@ -21,6 +22,7 @@ from agentcore_memory.schemas.text import clip, digest, fold, slug, tidy
 from processor.errors import InvalidFinding, LimitExceeded
 from processor.extractors.findings import CandidateMemory, Finding, GraphEdge, Retraction
 from processor.intake.conversation import Conversation, Turn
+from processor.intake.transcript import MESSAGE_CHARACTERS
 from processor.language.hearsay import is_hearsay
 
 MAX_OBSERVATIONS = 10_000
@@ -29,6 +31,8 @@ QUOTE_BYTES = 400
 EDGE_CATEGORY = "relationship"
 RETRACTED = "retract"
 """The quote of a retraction that was told, which has no words."""
+PASSAGE = "passage#"
+"""The key of every line and strike, the id of the strikes' topic, and the start of each passage's."""
 
 
 class Observation(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -62,6 +66,16 @@ class Observation(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True)
     """Its quote is all that was told, and its record carries that."""
     imported: bool = False
     """An operator brought it in from a file, and has not said it."""
+    speaker: Speaker | None = None
+    """It is no statement, but a line of a passage: see `truth.passages`. It is `whole` until a sentence is struck."""
+    message: str = ""
+    """A digest of that line as it first was."""
+    strikes: tuple[str, ...] = ()
+    """It is no statement, but strikes sentences out of passages."""
+
+    @property
+    def of_passages(self) -> bool:
+        return bool(self.speaker or self.strikes)
 
     @property
     def decides(self) -> bool:
@@ -70,7 +84,7 @@ class Observation(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True)
 
     @property
     def topic(self) -> str:
-        return topic_id(self.key)
+        return PASSAGE if self.of_passages else topic_id(self.key)
 
 
 def topic_id(key: str) -> str:
@@ -189,9 +203,10 @@ def checked(fields: list[dict[str, Any]]) -> list[Observation]:
         raise InvalidFinding("these are not observations of this format") from None
     for seen in given:
         _text("key", seen.key, MAX_KEY_CHARACTERS)
-        if not (seen.ends or seen.verdict):
+        if not (seen.ends or seen.verdict or seen.of_passages):
             _text("value", seen.value, MAX_VALUE_CHARACTERS)
             _text("category", seen.category, 64)
-        if len(seen.value) > MAX_VALUE_CHARACTERS or len(seen.quote) > QUOTE_BYTES or not 0 <= seen.confidence <= 1:
+        longest = MESSAGE_CHARACTERS["USER"] if seen.speaker else MAX_VALUE_CHARACTERS
+        if len(seen.value) > longest or len(seen.quote) > QUOTE_BYTES or not 0 <= seen.confidence <= 1:
             raise InvalidFinding("an observation's value, quote or confidence is past its limit")
     return given

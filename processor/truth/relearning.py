@@ -27,9 +27,12 @@ class Rereading(NamedTuple):
         texts = [*(message.content.text for message in messages(window.items)), *(t.text for t in conversation.turns)]
         return cls(Span(window.session, window.start, window.end), fold(" ".join(texts)))
 
+    def spans(self, line: Observation) -> bool:
+        return line.session == self.span.session and self.span.start <= line.at <= self.span.end
+
     def replaces(self, seen: Observation) -> bool:
         """A window that reaches past these messages may have taught from others, so there the quote decides."""
-        if seen.origin != "said" or not _touches(seen, [self.span]):
+        if seen.origin != "said" or not touches(seen, [self.span]):
             return False
         _, start, end = Span.of(seen)
         parts = fold(seen.quote.removesuffix("…")).split(fold(PLACEHOLDER))
@@ -58,7 +61,7 @@ class Settled:
     def __contains__(self, seen: Observation) -> bool:
         quote = fold(seen.quote.removesuffix("…"))
         judged = any(quote in words or words in quote for words in self.judged.get(seen.session, ()))
-        return judged or _touches(seen, self.erased)
+        return judged or touches(seen, self.erased)
 
 
 def _overrules(told: Observation, seen: Observation) -> bool:
@@ -67,7 +70,7 @@ def _overrules(told: Observation, seen: Observation) -> bool:
     return same and seen.earliest <= told.at and (wide == own or (told.everywhere and scopes.covers(wide, own)))
 
 
-def _touches(seen: Observation, spans: Collection[Span]) -> bool:
+def touches(seen: Observation, spans: Collection[Span]) -> bool:
     own = Span.of(seen)
     return any(
         session in (None, own.session) and own.start - _SLACK_MS < end and start < own.end + _SLACK_MS

@@ -11,7 +11,9 @@ from agentcore_memory.schemas import scopes
 from agentcore_memory.schemas.text import fold
 from agentcore_memory.schemas.times import DAY_MS
 from processor.errors import LimitExceeded
+from processor.truth.earlier import Former, formers
 from processor.truth.observations import Observation
+from processor.truth.passages import in_order, kept_from
 from processor.truth.resolution import Truth, resolve
 from processor.truth.timeline import delivered
 
@@ -30,6 +32,7 @@ class Terms(NamedTuple):
     threshold: float
     answer_days: int | None = None
     history_days: int | None = None
+    passage_days: int | None = None
 
     def resolve(self, observations: Iterable[Observation], now: int) -> Truth:
         return resolve(
@@ -38,6 +41,8 @@ class Terms(NamedTuple):
 
     def kept(self, observations: Collection[Observation], now: int) -> tuple[Observation, ...]:
         """Past the period for history, only what an answer rests on now or will later, and without its quote."""
+        if any(seen.of_passages for seen in observations):
+            return in_order(seen for seen in observations if self.passage_end(seen) > now)
         horizon = now - self.history_days * DAY_MS if self.history_days else 0
         if old := {seen for seen in observations if seen.at <= horizon}:
             times = {now, *(seen.until for seen in observations if seen.until > now)}
@@ -49,9 +54,22 @@ class Terms(NamedTuple):
 
     def next_change(self, observations: Collection[Observation], now: int) -> int:
         """When time alone may next change the answers or the history; 0 for never."""
+        if any(seen.of_passages for seen in observations):
+            return min(map(self.passage_end, observations))
+        ended = (self.passage_end(former.successor) for former in self.formers(observations, now))
         periods = [days * DAY_MS for days in (self.answer_days, self.history_days) if days]
         times = (at for seen in observations for at in (seen.until, *(seen.at + period for period in periods)))
-        return min((at for at in times if at > now), default=0)
+        return min((at for at in (*times, *ended) if at > now), default=0)
+
+    def formers(self, observations: Collection[Observation], now: int) -> list[Former]:
+        """Earlier answers are kept as passages are, counted from when they ended."""
+        if not self.passage_days or len(observations) < 2:
+            return []
+        found = formers(observations, self.resolve(observations, now), self.threshold)
+        return [former for former in found if self.passage_end(former.successor) > now]
+
+    def passage_end(self, seen: Observation) -> int:
+        return kept_from(seen) + self.passage_days * DAY_MS if self.passage_days else 0
 
 
 def retain(observations: Iterable[Observation], threshold: float) -> tuple[Observation, ...]:

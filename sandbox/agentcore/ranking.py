@@ -4,6 +4,7 @@ import functools
 import json
 import operator
 import re
+import sqlite3
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
@@ -14,12 +15,31 @@ Embedder: TypeAlias = Callable[[Sequence[str]], Iterable[Iterable[float]]]
 
 LOWEST_SCORE = 0.25
 """Just above the 0.2 under which Strands drops a result."""
-KEPT_VECTORS = 10_000
+KEPT_VECTORS = 30_000
+KEPT_INDEXES = 8
+MOST_WORDS = 200
+_COMMON = frozenset(
+    "a and are did do for have how i in is it me my of on the to was we what when where with you".split()
+)
 
 
 def by_words(query: str, texts: Sequence[str]) -> list[float]:
-    asked = _words(query)
-    return [LOWEST_SCORE + (1 - LOWEST_SCORE) * len(asked & _words(text)) / max(len(asked), 1) for text in texts]
+    """BM25 over stems."""
+    asked = [word for word in dict.fromkeys(re.findall(r"[^\W_]+", _spaced(query))) if word not in _COMMON]
+    sought = " OR ".join(f'"{word}"' for word in asked[:MOST_WORDS]) or '""'
+    found = dict(_index(tuple(texts)).execute("SELECT rowid, -bm25(texts) FROM texts WHERE texts MATCH ?", [sought]))
+    top, scores = max(found.values(), default=1), [LOWEST_SCORE] * len(texts)
+    for place, score in found.items():
+        scores[place] += (1 - LOWEST_SCORE) * score / top
+    return scores
+
+
+@functools.lru_cache(KEPT_INDEXES)
+def _index(texts: tuple[str, ...]) -> sqlite3.Connection:
+    index = sqlite3.connect(":memory:", check_same_thread=False)
+    index.execute("CREATE VIRTUAL TABLE texts USING fts5(words, content='', tokenize='porter unicode61')")
+    index.executemany("INSERT INTO texts(rowid, words) VALUES (?, ?)", enumerate(_spaced(_prose(t)) for t in texts))
+    return index
 
 
 def by_embeddings(embed: Embedder) -> Ranking:
@@ -35,8 +55,9 @@ def by_embeddings(embed: Embedder) -> Ranking:
     return rank
 
 
-def _words(text: str) -> set[str]:
-    return {word.removesuffix("s") for word in re.findall(r"[^\W_]{2,}", text.casefold())}
+def _spaced(text: str) -> str:
+    """In scripts without spaces, each character is a word."""
+    return re.sub(r"[\u0e00-\u0eff\u3040-\u9fff]", r" \g<0> ", text.lower().encode(errors="replace").decode())
 
 
 def _prose(text: str) -> str:

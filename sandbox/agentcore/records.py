@@ -1,6 +1,7 @@
 """Long-term memory: records, with the lags and failures that users of the real service report."""
 
 import hashlib
+import heapq
 import json
 import math
 import operator
@@ -13,12 +14,13 @@ from sandbox.agentcore.paging import page
 from sandbox.agentcore.ranking import Ranking
 from sandbox.faults import LIST_LAG_SECONDS, NOT_FOUND_SECONDS, TOKEN_LIFETIME_SECONDS, Faults
 from sandbox.protocol import Json, invalid, not_found
-from sandbox.store import DAY, Shelf, Store, last_with
+from sandbox.store import DAY, Entry, Shelf, Store, last_with
 
 Versions: TypeAlias = list[tuple[float, Json | None]]
 """A record as it was after each write; None once deleted."""
 
 KEPT_TOKEN_SECONDS = 14 * DAY
+KEPT_NAMESPACES = 32
 _SYSTEM = "x-amz-agentcore-memory-"
 _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     "EQUALS_TO": operator.eq,
@@ -39,6 +41,8 @@ class Records:
         self._versions = Shelf(store, "records")
         """Ranked by namespace."""
         self._tokens = Shelf(store, "records/tokens")
+        self._read: dict[tuple[str, str], list[Entry]] = {}
+        """The namespaces last read, until one is written to, so that a search need not parse them all again."""
 
     def current(self) -> list[Json]:
         """Every record that exists, whatever a list would say."""
@@ -95,9 +99,8 @@ class Records:
         criteria = params["searchCriteria"]
         records = list(self._visible(params, criteria))
         scores = self._ranking(criteria["searchQuery"], [record["content"]["text"] for record in records])
-        scored = (_as_read(record) | {"score": score} for record, score in zip(records, scores, strict=True))
-        ranked = sorted(scored, key=lambda record: -record["score"])
-        return page("memoryRecordSummaries", ranked[: criteria.get("topK", 10)], params)
+        best = heapq.nlargest(criteria.get("topK", 10), range(len(records)), key=scores.__getitem__)
+        return page("memoryRecordSummaries", (_as_read(records[n]) | {"score": scores[n]} for n in best), params)
 
     def _change(self, records: list[Json], apply: Callable[[Json], None]) -> Json:
         """The service reports a missing record in either way: for the whole call, or for that record."""
@@ -143,6 +146,7 @@ class Records:
             del versions[0]
         expires = None if versions[-1][1] else time.time() + LIST_LAG_SECONDS
         self._versions.put(id_, versions, rank=namespace, expires=expires)
+        self._read = {span: found for span, found in self._read.items() if not span[0] <= namespace <= span[1]}
 
     def _now(self, id_: str) -> Json | None:
         versions: Versions = self._versions.get(id_) or [(0, None)]
@@ -163,12 +167,16 @@ class Records:
         path = params.get("namespacePath", "").rstrip("/") + "/"
         low, high = (params["namespace"],) * 2 if "namespace" in params else (path[:-1], last_with(path))
         horizon = time.time() - (LIST_LAG_SECONDS if self._faults.strikes("lag") else 0)
-        for _, name, versions in self._versions.find(low=low, high=high):
-            record = next((state for at, state in reversed(versions) if at <= horizon), None)
+        found = self._read.pop((low, high), None) or list(self._versions.find(low=low, high=high))
+        self._read = dict([*self._read.items(), ((low, high), found)][-KEPT_NAMESPACES:])
+        for _, name, versions in found:
+            at, record = versions[-1]
+            if at > horizon:
+                record = next((state for at, state in reversed(versions) if at <= horizon), None)
             if not record or record["namespaces"] != [name] or not (low == high or f"{name}/".startswith(path)):
                 continue
             same_strategy = criteria.get("memoryStrategyId") in (None, record.get("memoryStrategyId"))
-            if same_strategy and all(_passes(_as_read(record), rule) for rule in filters):
+            if same_strategy and (not filters or all(_passes(record, rule) for rule in filters)):
                 yield record
 
 
@@ -185,7 +193,8 @@ def _as_read(record: Json) -> Json:
 
 
 def _passes(record: Json, rule: Json) -> bool:
-    held = record["metadata"].get(rule["left"]["metadataKey"])
+    key = rule["left"]["metadataKey"]
+    held = (_as_read(record) if key.startswith(_SYSTEM) else record).get("metadata", {}).get(key)
     if rule["operator"] not in _COMPARISONS:
         return (held is not None) is (rule["operator"] == "EXISTS")
     if not (wanted := rule.get("right", {}).get("metadataValue")):

@@ -4,6 +4,8 @@ An actor id may hold a slash, so `/episodes/ann/x/` can be ann's session `x`, or
 """
 
 import functools
+import itertools
+import math
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -14,10 +16,18 @@ from botocore.exceptions import ClientError
 
 from agentcore_memory.errors import BadInput, code_of
 from agentcore_memory.schemas import records
-from agentcore_memory.schemas.namespaces import ACTOR_ID, EDGES, PROCESSOR, REFLECTIONS, SESSION_ID, for_actor
+from agentcore_memory.schemas.namespaces import (
+    ACTOR_ID,
+    EDGES,
+    PASSAGE_NAMESPACE,
+    PROCESSOR,
+    REFLECTIONS,
+    SESSION_ID,
+    for_actor,
+)
 from agentcore_memory.schemas.outputs import Outputs
 from agentcore_memory.stack import Stack
-from agentcore_memory.store import Stored
+from agentcore_memory.store import PAGE, Filter, Stored
 
 _Stack = TypeVar("_Stack", bound=Stack)
 EPISODES = "EngineeringEpisodes"
@@ -131,6 +141,28 @@ class ActorRecords(Generic[_Stack]):
     def search(self, strategy: str, query: str, limit: int) -> list[OwnedRecord]:
         path, below = self._path(strategy)
         return list(self._own(strategy, self.stack.records.search(path, query, limit, and_below=below)))
+
+    def some(self, strategy: str) -> tuple[list[OwnedRecord], bool]:
+        """Of the processor's: all, or past a page of them, every standing order. Also whether it is all."""
+        reader, path = self.stack.records, self.namespace(strategy)
+        listing = iter(reader.listed(path))
+        first = list(self._own(strategy, itertools.islice(listing, PAGE)))
+        unmarked = (held.ours for held in first if records.ORDINARY not in held.record.summary.get("metadata", {}))
+        from_before = any(content and not records.standing(content) for content in unmarked)
+        if len(first) < PAGE or from_before or records.ORDINARY not in self.stack.outputs.indexed_keys:
+            return [*first, *self._own(strategy, listing)], True
+        return [*first, *self._own(strategy, reader.listed(path, only=[Filter(records.ORDINARY, "NOT_EXISTS")]))], False
+
+    def passages(self, query: str, start: float = 0, end: float = math.inf) -> list[Stored]:
+        """The hundred that AgentCore finds nearest, of those that reach into this time, if it can filter by that."""
+        outputs = self.stack.outputs
+        bounds = [
+            Filter(records.SAID_UNTIL, "GREATER_THAN_OR_EQUALS", start),
+            Filter(records.SAID_FROM, "LESS_THAN", end),
+        ]
+        only = [one for one in bounds if one.key in outputs.indexed_keys and one.number not in (0, math.inf)]
+        own = for_actor(outputs.passage_namespace or PASSAGE_NAMESPACE, self.actor)
+        return [found for found in self.stack.records.search(own, query, PAGE, only=only) if found.namespace == own]
 
     def namespace(self, strategy: str, session: str | None = None) -> str:
         """Without a session, `{sessionId}` stays in it."""

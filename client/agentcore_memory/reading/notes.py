@@ -1,7 +1,7 @@
 """One remembered thing, whichever strategy keeps it."""
 
 import contextlib
-import re
+import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
@@ -11,17 +11,12 @@ import msgspec
 
 from agentcore_memory.reading.actor_records import OwnedRecord
 from agentcore_memory.reading.wording import gist, statement
-from agentcore_memory.schemas.records import key_of
+from agentcore_memory.schemas.records import handle_of, is_free, key_of, standing
 from agentcore_memory.schemas.text import clip
 
 ITEM_BYTES = 600
 """Of a managed record. The processor's values are never cut."""
 _UPDATED = "x-amz-agentcore-memory-updatedAt"
-_FORBIDS = re.compile(
-    r"(?i)\b(?:never|do not|don['’]t|must|mustn['’]t|cannot|can['’]t|should not|shouldn['’]t|avoid|forbidden|banned"
-    r"|prohibited|not allowed|allerg\w*|intoleran\w*|ask (?:\w+ ){0,3}(?:first|before))\b|^no\b"
-)
-_REQUIRES = re.compile(r"(?i)\b(?:always|only|required?|requires)\b")
 
 
 class _Fields(msgspec.Struct):
@@ -36,6 +31,7 @@ class _Fields(msgspec.Struct):
     pinned: bool = False
     until: datetime | None = None
     may_outdate: list[str] = []
+    words: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,6 +61,10 @@ class Note:
     """The marks of earlier notes that it may have replaced."""
     in_doubt: bool = False
     """A later note that applies too may have replaced it."""
+    words: str = ""
+    """What was said or told, where that says it all and the key need not be shown."""
+    relevance: float = field(default=0, compare=False)
+    """To the query, from 0 for no match to 1."""
 
     @classmethod
     def of(cls, held: OwnedRecord, group: str | None = None, session: str | None = None) -> Self:
@@ -81,6 +81,7 @@ class Note:
                     id=id_,
                     key=str(key_of(ours)),
                     value=str(ours.get("value", "")),
+                    words=fields.words or (str(ours["value"]) if is_free(str(ours.get("key"))) else ""),
                     scope=fields.applies_when,
                     categories=(fields.category,) if fields.category else (),
                     confidence=fields.confidence,
@@ -104,14 +105,16 @@ class Note:
             written=day,
         )
 
-    @property
+    @functools.cached_property
     def standing(self) -> int:
-        """Above 0 for a standing order: 3 if pinned, 2 for a prohibition or a constraint, 1 for a requirement."""
-        if self.pinned:
-            return 3
-        if self.value and ("constraint" in self.categories or _FORBIDS.search(f"{self.value} {self.key}")):
-            return 2
-        return int(bool(_REQUIRES.search(self.value)))
+        """Above 0 for a standing order."""
+        category = "constraint" * ("constraint" in self.categories)
+        return standing({"pinned": self.pinned, "key": self.key, "value": self.value, "category": category})
+
+    @property
+    def handle(self) -> str | None:
+        """A short name that `remember` and `retract` take in place of its key."""
+        return self.key and handle_of(self.key)
 
     def has_ended(self, now: float) -> bool:
         return self.until is not None and self.until.timestamp() <= now

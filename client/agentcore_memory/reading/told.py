@@ -1,7 +1,7 @@
-"""What a session has sent to the inbox, laid over the records until the processor is done with it."""
+"""What a session has sent to the inbox, laid over the records until its receipt says what came of it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from agentcore_memory.reading.notes import Note
@@ -24,48 +24,19 @@ class Told:
     """Its receipt. A stack of an earlier release gives none, so there the statement stays on top until it settles."""
 
 
-def overlaid(records: Sequence[Note], told: Iterable[Told], now: float) -> list[Note]:
-    """The person's answers and edges as they will be. A pinned one stays as it is."""
+def overlaid(records: Sequence[Note], told: Iterable[Told]) -> list[Note]:
+    """A statement hides what it plainly replaces, and waits beside a pin. Anything finer is the processor's to say."""
     notes = list(records)
     for statement in (one.statement for one in told if one.statement and not one.outcome):
-        ended = list(map(scopes.identity, scopes.cells(statement.scope)))
-        for note in _under(notes, statement.replaces if isinstance(statement, inbox.Remember) else [statement.key]):
-            _take(notes, note, _within(note, ended))
+        ended = statement.replaces if isinstance(statement, inbox.Remember) else [statement.key]
+        notes = [n for n in notes if n.pinned or not (slug(n.key or "") in map(slug, ended) and _within(n, statement))]
         if isinstance(statement, inbox.Remember):
-            _remember(notes, _note(statement), now)
+            new = _note(statement)
+            same = [n for n in notes if (slug(n.key or "") == slug(new.key) if new.key else _says(n, new.value))]
+            if not any(old.pinned and _within(new, old) for old in same):
+                notes = [n for n in notes if n.pinned or not (n in same and _within(n, new) and _within(new, n))]
+                notes.append(new)
     return notes
-
-
-def _under(notes: Sequence[Note], keys: Sequence[str]) -> list[Note]:
-    return [note for note in notes if slug(note.key or "") in map(slug, keys)]
-
-
-def _remember(notes: list[Note], new: Note, now: float) -> None:
-    if new.has_ended(now):
-        return
-    parts = [new]
-    for old in (
-        _under(notes, [new.key]) if new.key else [note for note in notes if _plain(note.value) == _plain(new.value)]
-    ):
-        if old.pinned:  # the processor holds back a narrower answer too
-            parts = [rest for part in parts for rest in _without(part, _within(part, _cells(old)))]
-        elif (_plain(old.value), old.until) == (_plain(new.value), new.until):
-            parts = [rest for part in parts for rest in _without(part, _cells(old))]
-        else:
-            _take(notes, old, _cells(new))
-    notes += parts
-
-
-def _take(notes: list[Note], note: Note, cells: Sequence[scopes.Cell]) -> None:
-    if not note.pinned:
-        place = notes.index(note)
-        notes[place : place + 1] = _without(note, cells)
-
-
-def _without(note: Note, cells: Sequence[scopes.Cell]) -> list[Note]:
-    """The note for the rest of its scope, if there is any."""
-    rest = [cell for cell in scopes.cells(note.scope) if scopes.identity(cell) not in cells]
-    return [replace(note, scope=scope) for scope in scopes.combine(rest)]
 
 
 def _note(statement: inbox.Remember) -> Note:
@@ -83,13 +54,10 @@ def _note(statement: inbox.Remember) -> Note:
     )
 
 
-def _cells(note: Note) -> list[scopes.Cell]:
-    return list(map(scopes.identity, scopes.cells(note.scope)))
+def _within(note: Note, wider: Note | inbox.Remember | inbox.Retract) -> bool:
+    own, wide = (list(map(scopes.identity, scopes.cells(one.scope))) for one in (note, wider))
+    return all(any(scopes.covers(one, cell) for one in wide) for cell in own)
 
 
-def _within(note: Note, wider: Sequence[scopes.Cell]) -> list[scopes.Cell]:
-    return [cell for cell in _cells(note) if any(scopes.covers(wide, cell) for wide in wider)]
-
-
-def _plain(text: str) -> str:
-    return fold(text).rstrip(".!")
+def _says(note: Note, value: str) -> bool:
+    return fold(note.value).rstrip(".!") == fold(value).rstrip(".!")

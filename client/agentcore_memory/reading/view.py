@@ -1,6 +1,7 @@
 """A session's copy of the records that it can draw on, so that a turn costs one search and not seven."""
 
 import math
+import statistics
 import threading
 from collections import Counter, deque
 from collections.abc import Sequence
@@ -11,17 +12,20 @@ from typing import TypeAlias
 from botocore.exceptions import ClientError
 
 from agentcore_memory.errors import is_denied
+from agentcore_memory.reading import matching, past
 from agentcore_memory.reading.actor_records import ActorRecords, OwnedRecord
 from agentcore_memory.reading.calls import Calls, Patience
 from agentcore_memory.reading.notes import Note
-from agentcore_memory.reading.ranking import weight, words
+from agentcore_memory.reading.periods import Period, period_in
+from agentcore_memory.reading.ranking import Closeness, weight
 from agentcore_memory.reading.told import Told, overlaid
-from agentcore_memory.schemas import inbox
-from agentcore_memory.schemas.namespaces import EDGES, PROCESSOR
+from agentcore_memory.schemas import inbox, passages
+from agentcore_memory.schemas.namespaces import EDGES, PASSAGES, PROCESSOR
 from agentcore_memory.schemas.receipts import Outcome
 from agentcore_memory.schemas.text import slug
+from agentcore_memory.schemas.times import UNDATED
 from agentcore_memory.stack import Stack
-from agentcore_memory.store import PAGE
+from agentcore_memory.store import PAGE, Stored
 
 SUMMARY = "SessionSummary"
 OURS = (PROCESSOR, EDGES)
@@ -30,9 +34,12 @@ LAG_SECONDS = 120
 PROCESSING_SECONDS = 60
 MAX_TOLD = 100
 QUERY_CHARACTERS = 10_000
+STANDS_OUT = 1.5
+"""Times the median score of a search. The scale of scores is not documented, so only a ratio can be used."""
 
 Name: TypeAlias = tuple[str | None, str]
 """A source: a group, or None for the person, and a strategy."""
+PAST: Name = (None, PASSAGES)
 _OWN: tuple[Name, ...] = tuple((None, strategy) for strategy in OURS)
 
 
@@ -42,8 +49,13 @@ class _Source:
     read_at: float = -math.inf
     inbox: tuple[object, ...] = ()
     """The session's entries that were done, and not yet settled, when it was read."""
-    order: list[str] = field(default_factory=list)
-    """Record ids, as the last search ranked them."""
+    listed: list[OwnedRecord] | None = None
+    """Of a source of the processor's that is too large to hold: its standing orders. A search adds the rest."""
+    outcomes: list[Outcome] = field(default_factory=list)
+    said: list[past.Candidate] = field(default_factory=list)
+    period: Period | None = None
+    order: dict[str, Closeness] = field(default_factory=dict)
+    """By record id, from the last search."""
     asked: frozenset[str] | None = None
     """That search's words."""
     this_session_only: bool = False
@@ -64,6 +76,8 @@ class View:
         self._calls, self._settled = Calls(), 0
         self.lock = threading.Lock()
         self.flushed_until = 0
+        self.shown: dict[str, str] = {}
+        """Keys by handle, since a large source holds other notes at each turn."""
 
     def sent(self, object_key: str, statement: inbox.Remember | inbox.Retract | None, now: float) -> None:
         self._told.append(Told(object_key, statement, now))
@@ -80,16 +94,28 @@ class View:
             return awaited or changed or not -1 < now - source.read_at < (max_age or -1)
 
         read = bound(self._read, query=query, now=now, done=done, settled=self._settled)
-        return self._each(read, list(filter(is_stale, names)), patience)
+        return self._each(read, [name for name in names if name != PAST and is_stale(name)], patience)
 
-    def rank(self, left_out: Sequence[Note], query: str, searches: int, patience: Patience) -> bool:
+    def said(
+        self, query: str, now: float, max_age: float, patience: Patience, *, search: bool
+    ) -> list[past.Candidate] | None:
+        """The passages that bear on the query; None if they could not be read in time."""
+        source, period = self._sources.get(PAST, _Source()), period_in(query, now)
+        fresh = -1 < now - source.read_at < (max_age or -1) and not self._told
+        due = not fresh or (search and not (source.is_ranked_for(_words(query)) and source.period == period))
+        failed = due and self._each(bound(self._read_past, query=query, period=period, now=now), [PAST], patience)
+        return None if failed else self._sources[PAST].said
+
+    def rank(
+        self, names: Sequence[Name], left_out: Sequence[Note], query: str, searches: int, patience: Patience
+    ) -> bool:
         """Has AgentCore rank the sources that lost most to the budget. False if none needed it."""
-        asked, losses = words(query), Counter[Name]()
-        for note in left_out:
-            if note.id and not self._sources[note.group, note.source].is_ranked_for(asked):
-                losses[note.group, note.source] += weight(note.source)
-        names = [name for name, _ in losses.most_common(searches)]
-        return len(self._each(bound(self._search, query=query), names, patience)) < len(names)
+        sources = {name: self._sources[name] for name in names if name in self._sources}
+        losses = Counter({name: PAGE * weight(name[1]) for name, one in sources.items() if one.listed is not None})
+        for note in filter(lambda note: note.id, left_out):
+            losses[note.group, note.source] += weight(note.source)
+        due = [name for name, _ in losses.most_common() if not sources[name].is_ranked_for(_words(query))][:searches]
+        return len(self._each(bound(self._search, query=query), due, patience)) < len(due)
 
     def notes(self, names: Sequence[Name], now: float) -> list[Note]:
         days = self._stack.outputs.answer_retention_days
@@ -97,16 +123,17 @@ class View:
             note for name in names if name in self._sources and name not in _OWN for note in self._sources[name].notes
         )
         own = [note for note in self._own() if not note.has_ended(now)]
-        told = (note for note in overlaid(own, self._told, now) if (None, note.source) in names)
+        told = (note for note in overlaid(own, self._told) if (None, note.source) in names)
         return [note for note in (*told, *held) if not (note.has_ended(now) or note.is_past_retention(now, days))]
 
-    def closeness(self, query: str) -> dict[str, float]:
+    def closeness(self, query: str) -> dict[str, Closeness]:
         """A ranking for another query of the session still counts for a little."""
-        asked = words(query)
+        asked = _words(query)
         return {
-            id_: (1 if source.is_ranked_for(asked) else 0.25) / (1 + place / 5)
+            id_: near if is_current else Closeness(near.rank / 4)
             for source in list(self._sources.values())
-            for place, id_ in enumerate(source.order)
+            for is_current in [source.is_ranked_for(asked)]
+            for id_, near in source.order.items()
         }
 
     def _own(self) -> list[Note]:
@@ -138,25 +165,34 @@ class View:
     def _read(
         self, name: Name, owned: ActorRecords[Stack], query: str, now: float, done: list[Told], settled: int
     ) -> None:
-        """All of the processor's records, since any may be a standing order; of others, the 100 nearest the query."""
+        """All of the processor's standing orders, and of the rest, the 100 nearest the query."""
         strategy, source = name[1], self._sources.get(name, _Source())
         source.read_at = -math.inf  # in case this fails
-        found = [] if strategy == PROCESSOR else self._nearest(name, owned, query, source)
-        if strategy == PROCESSOR or (strategy == EDGES and len(found) == PAGE):
-            found = owned.listed(strategy)
-        elif strategy == SUMMARY and len(found) == PAGE:
+        source.outcomes = [told.outcome for told in done if told.outcome and name in _OWN]
+        if strategy in OURS:
+            found, is_all = owned.some(strategy)
+            source.listed = None if is_all else found
+            found = found if is_all else [*found, *self._nearest(name, owned, query, source)]
+        elif len(found := self._nearest(name, owned, query, source)) == PAGE and strategy == SUMMARY:
             found += owned.listed(strategy, self._session)
-        if name in _OWN:
-            found = _as_they_are(found, [told.outcome for told in done if told.outcome], owned, strategy)
+        found = _as_they_are(found, source.outcomes, owned, strategy)
         source.notes, source.read_at, source.inbox = self._notes(name, owned, found), now, (settled, *done)
         self._sources[name] = source
 
+    def _read_past(self, name: Name, owned: ActorRecords[Stack], query: str, period: Period | None, now: float) -> None:
+        """With a period, both inside it and everywhere, since the query may only be naming a date."""
+        said = read_past(owned, query, now, *([period, Period()] if period else [Period()]))
+        self._sources[name] = _Source(said=said, period=period, asked=_words(query), read_at=now)
+
     def _search(self, name: Name, owned: ActorRecords[Stack], query: str) -> None:
+        """Searches and lists lag apart, so a source that is held whole takes only the ranking."""
         source = self._sources[name]
         found = self._nearest(name, owned, query, source)
-        if (
-            name[1] not in OURS
-        ):  # searches and lists lag apart, so mixing them could show an answer beside its successor
+        if source.listed is not None:
+            source.notes = self._notes(
+                name, owned, _as_they_are([*source.listed, *found], source.outcomes, owned, name[1])
+            )
+        elif name[1] not in OURS:
             kept = {note.id: note for note in source.notes if note.sessions}  # this session's summary
             source.notes = list((kept | {note.id: note for note in self._notes(name, owned, found)}).values())
 
@@ -169,13 +205,42 @@ class View:
             found, source.this_session_only = [], True
         if source.this_session_only and name[1] == SUMMARY:
             found = owned.listed(SUMMARY, self._session)
-        source.order, source.asked = [held.record.id for held in found], words(query)
+        source.order, source.asked = _closeness([held.record for held in found]), _words(query)
         return found
 
     def _notes(self, name: Name, owned: ActorRecords[Stack], found: Sequence[OwnedRecord]) -> list[Note]:
         here = owned.namespace(SUMMARY, self._session) if name[1] == SUMMARY else None
         once = {held.record.id: held for held in found}.values()
         return [Note.of(held, name[0], self._session if held.record.namespace == here else None) for held in once]
+
+
+def read_past(owned: ActorRecords[Stack], query: str, now: float, *periods: Period) -> list[past.Candidate]:
+    """One search for each period. What is past retention is left out at once, though its record may linger."""
+    found: dict[str, tuple[passages.Passage | passages.Earlier, float]] = {}
+    for period in periods:
+        end = math.inf if period.end == Period().end else period.end.timestamp()
+        stored = owned.passages(query[:QUERY_CHARACTERS], period.start.timestamp(), end)
+        lowest = min((record.summary.get("score", 0) for record in stored), default=0)
+        for record, near in zip(stored, _closeness(stored).values(), strict=False):
+            if held := passages.parse(record.text):
+                found[record.id] = (held, near.rank * (record.summary.get("score", 1) > lowest))
+    horizon = now - (owned.stack.outputs.passage_retention_days or 0) * 86_400
+    return [one for one in past.candidates(found.values()) if _is_kept(one.whole, horizon)]
+
+
+def _is_kept(one: past.Excerpt, horizon: float) -> bool:
+    since = one.at if one.speaker else one.ended or one.at
+    return since.timestamp() > horizon or since.date() == UNDATED
+
+
+def _closeness(found: Sequence[Stored]) -> dict[str, Closeness]:
+    scores = [record.summary.get("score", 0) for record in found]
+    usual = statistics.median_low(scores or [0])
+    return {r.id: Closeness(1 / (1 + n / 5), scores[n] > STANDS_OUT * usual) for n, r in enumerate(found)}
+
+
+def _words(query: str) -> frozenset[str]:
+    return frozenset(matching.words(query))
 
 
 def _is_denied_every_path(owned: ActorRecords[Stack]) -> bool:

@@ -1,5 +1,6 @@
 """How stored things are put into words, for a prompt, a terminal or a page."""
 
+import json
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
@@ -22,6 +23,8 @@ _SPELLING = "\u200c\u200d\u180e\u0600\u0601\u0602\u0603\u0604\u0605\u06dd\u070f"
 """Format characters that are part of a word, in Persian, Indic scripts, Mongolian, Arabic, Syriac and emoji."""
 _IDLE_JOINERS = re.compile(r"(?<=[\u200c\u200d])[\u200c\u200d]+|(?<![^ -~])[\u200c\u200d]++(?![^ -~])")
 """Repeated, or amid ASCII, where they could only hide something."""
+_LOOKALIKES = str.maketrans("\uff1c\ufe64\uff1e\ufe65\uff02\uff3c", '<<>>"\\')
+_TAG = re.compile(r"<(?! ?[\d=])([^<>]*)(>?)")
 
 
 def visible(text: str) -> str:
@@ -29,6 +32,12 @@ def visible(text: str) -> str:
     if not text.isascii():
         text = "".join(c for c in text if unicodedata.category(c) != "Cf" or c in _SPELLING)
     return tidy(_IDLE_JOINERS.sub("", text))
+
+
+def quoted(text: str) -> str:
+    """One line, in quotes that it cannot end, with no tag that could close the block or open another."""
+    inert = _TAG.sub(lambda tag: f"&lt;{tag[1]}{'&gt;' if tag[2] else ''}", visible(text.translate(_LOOKALIKES)))
+    return json.dumps(inert, ensure_ascii=False)
 
 
 def scope_words(applies_when: Mapping[str, Sequence[str]]) -> str:

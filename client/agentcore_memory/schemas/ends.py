@@ -14,11 +14,11 @@ from dateutil.relativedelta import relativedelta
 from agentcore_memory.schemas.text import tidy
 from agentcore_memory.schemas.times import moment
 
-_MONTHS = "january february march april may june july august september october november december".split()
-_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
+MONTHS = "january february march april may june july august september october november december".split()
+WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 _NUMBERS = "one two three four five six seven eight nine ten eleven twelve".split()
-_COUNTS = {word: n for n, word in enumerate(_NUMBERS, 1)} | {"a": 1, "an": 1, "couple": 2, "fourteen": 14, "thirty": 30}
-_UNITS = {
+COUNTS = {word: n for n, word in enumerate(_NUMBERS, 1)} | {"a": 1, "an": 1, "couple": 2, "fourteen": 14, "thirty": 30}
+UNITS = {
     "minute": relativedelta(minutes=1),
     "hour": relativedelta(hours=1),
     "day": relativedelta(days=1),
@@ -32,12 +32,10 @@ _JUST_PAST = timedelta(days=31)
 """A date without a year that went by this lately is not next year's."""
 _CLAUSE_CHARACTERS = 200
 
-_MONTH = rf"(?:{'|'.join(_MONTHS)}|(?:sept|{'|'.join(month[:3] for month in _MONTHS)})\b\.?)"
-_WEEKDAY = rf"(?:{'|'.join(_WEEKDAYS)}|tues|weds|thurs?|{'|'.join(day[:3] for day in _WEEKDAYS)})\b"
+_MONTH = rf"(?:{'|'.join(MONTHS)}|(?:sept|{'|'.join(month[:3] for month in MONTHS)})\b\.?)"
+_WEEKDAY = rf"(?:{'|'.join(WEEKDAYS)}|tues|weds|thurs?|{'|'.join(day[:3] for day in WEEKDAYS)})\b"
 _PERIOD = r"(?P<period>day|weekend|week|month|quarter|year)\b"
-_SPAN = (
-    rf"(?:(?:a )?(?P<count>\d{{1,3}}|{'|'.join(_COUNTS)})(?: of| more)? )?(?P<unit>{'|'.join(_UNITS)})(?P<many>s)?\b"
-)
+_SPAN = rf"(?:(?:a )?(?P<count>\d{{1,3}}|{'|'.join(COUNTS)})(?: of| more)? )?(?P<unit>{'|'.join(UNITS)})(?P<many>s)?\b"
 _NO_NOUN = r"(?= ?(?:$|[^\w\s'-]|- |(?:i|we|so|and|but|at|please|never|always|don't|do|use|no|because|inclusive)\b))"
 _DAY = r"(?:the )?(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _YEAR = r"(?:,? (?P<year>\d{4}))?"
@@ -190,7 +188,7 @@ def _option(words: str, now: datetime) -> datetime | None:
     if span := re.fullmatch(rf"(?:in )?{_SPAN}", words):
         return _after(span, now)
     if (clock := re.fullmatch(_CLOCK, words)) and (end := _at(clock, now)):
-        return end if end > now else end + _UNITS["day"]
+        return end if end > now else end + UNITS["day"]
     return None
 
 
@@ -215,7 +213,7 @@ def _day(words: _Words, now: datetime) -> datetime | None:
     if near := words.take(r"today|tonight|(tomorrow)"):
         return now + timedelta(days=bool(near[1]))
     if named := words.take(rf"(?:this coming |this |(next) )?({_WEEKDAY})( (?:of )?next week)?"):
-        ahead = [day[:3] for day in _WEEKDAYS].index(named[2][:3]) - now.weekday()
+        ahead = [day[:3] for day in WEEKDAYS].index(named[2][:3]) - now.weekday()
         # Of the two days that "next Friday" can mean, the later: too early an end is the worse mistake.
         return now + timedelta(days=ahead + 7 if named[1] or named[3] or ahead <= 0 else ahead)
     return None
@@ -235,7 +233,7 @@ def _date(parts: dict[str, str | None], now: datetime) -> datetime | None:
         first = datetime(now.year + 1, month, day, tzinfo=UTC)
     else:
         return _next("month", now).replace(day=day)
-    return first if first - _UNITS["year"] < now - _JUST_PAST else None
+    return first if first - UNITS["year"] < now - _JUST_PAST else None
 
 
 def _period_end(words: _Words, now: datetime, through: bool) -> datetime | None:
@@ -243,7 +241,7 @@ def _period_end(words: _Words, now: datetime, through: bool) -> datetime | None:
     if named := words.take(rf"(?:next |this )?(?P<month>{_MONTH}){_YEAR}(?!\w| \d)"):
         month = _month(named["month"])
         start = datetime(int(named["year"] or now.year + (month < now.month)), month, 1, tzinfo=UTC)
-        return _last(start + _UNITS["month"] if through else start)
+        return _last(start + UNITS["month"] if through else start)
     if year := words.take(rf"20\d\d{_NO_NOUN}"):
         return _last(datetime(int(year[0]) + through, 1, 1, tzinfo=UTC))
     if short := words.take(r"eo([dwmqy])\b|year[ -]end|(?:the )?new year\b"):
@@ -259,7 +257,7 @@ def _after(span: re.Match[str], now: datetime) -> datetime | None:
     if span["many"] and not span["count"]:
         return None
     count = span["count"] or "1"
-    end = now + _UNITS[span["unit"]] * (_COUNTS.get(count) or int(count))
+    end = now + UNITS[span["unit"]] * (COUNTS.get(count) or int(count))
     return end if span["unit"] in ("minute", "hour") else _last(_next("day", end))
 
 
@@ -286,4 +284,4 @@ def _last(before: datetime) -> datetime:
 
 
 def _month(name: str) -> int:
-    return int(name) if name.isdigit() else [month[:3] for month in _MONTHS].index(name[:3]) + 1
+    return int(name) if name.isdigit() else [month[:3] for month in MONTHS].index(name[:3]) + 1

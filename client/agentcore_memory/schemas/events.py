@@ -96,11 +96,12 @@ def windows(
     *,
     before: Iterable[inbox.Message] = (),
     relearn: str = "",
+    replies: bool = False,
 ) -> Iterator[inbox.Conversation]:
-    """Those in which the user speaks, each with its history, and small enough for an entry."""
+    """Those in which the user speaks, or with `replies` the assistant. Each has its history, and fits an entry."""
     history = deque(before, maxlen=cut.history_window)
     for window in _cut(said, cut):
-        if any(message.role == "USER" for message in window):
+        if any(message.role == "USER" or (replies and message.role == "ASSISTANT") for message in window):
             room = _MOST_CHARACTERS
             fitting = [message for message in reversed(history) if (room := room - len(message.text)) >= 0][::-1]
             yield inbox.Conversation(session=session, messages=window, history=fitting, relearn=relearn)

@@ -44,6 +44,12 @@ class Outputs(msgspec.Struct, rename="camel", kw_only=True):
     history_retention_days: int | None = None
     receipts: bool = False
     """Whether a statement may ask for a receipt, and name what it replaces."""
+    passage_namespace: str | None = None
+    """Apart from `namespaces`, so that a program which reads all of those does not begin to read passages."""
+    passage_retention_days: int | None = None
+    require_approval: bool = False
+    indexed_keys: list[str] = []
+    """The metadata keys that records can be filtered by."""
 
 
 def folder_id(path: Path) -> str:

@@ -1,5 +1,7 @@
 """The content of the processor's records. docs/formats.md describes each field."""
 
+import re
+from collections.abc import Mapping
 from typing import Any, Literal, TypeAlias
 
 import msgspec
@@ -7,13 +9,26 @@ import msgspec
 from agentcore_memory.schemas.text import digest, fold, slug
 
 RECORD_FORMAT = 2
-INDEXED_KEYS = {"category": "STRING", "confidence": "NUMBER", "scope": "STRING", "languages": "STRINGLIST"}
+ORDINARY = "ordinary"
+"""Marks an answer that is no standing order. Earlier releases marked nothing, so a list of the unmarked loses none."""
+SAID_FROM, SAID_UNTIL = "said_from", "said_until"
+INDEXED_KEYS = {"category": "STRING", "confidence": "NUMBER", "scope": "STRING", "languages": "STRINGLIST"} | {
+    ORDINARY: "STRING",
+    SAID_FROM: "NUMBER",
+    SAID_UNTIL: "NUMBER",
+}
+HANDLE = re.compile(r"#[0-9a-f]{6}")
 MAX_NAME_CHARACTERS = 200
 MAX_KEY_CHARACTERS = 3 * MAX_NAME_CHARACTERS
 """An edge's key is three names."""
 MAX_VALUE_CHARACTERS = 1000
 
 Origin: TypeAlias = Literal["said", "agent", "operator"]
+_FORBIDS = re.compile(
+    r"(?i)\b(?:never|do not|don['’]t|must|mustn['’]t|cannot|can['’]t|should not|shouldn['’]t|avoid|forbidden|banned"
+    r"|prohibited|not allowed|allerg\w*|intoleran\w*|ask (?:\w+ ){0,3}(?:first|before))\b|^no\b"
+)
+_REQUIRES = re.compile(r"(?i)\b(?:always|only|required?|requires)\b")
 
 
 def parse(text: str) -> dict[str, Any] | None:
@@ -28,6 +43,26 @@ def parse(text: str) -> dict[str, Any] | None:
 
 def key_of(content: dict[str, Any]) -> str:
     return content.get("key") or edge_key(content["source"], content["relationship"], content["target"])
+
+
+def is_free(key: str) -> bool:
+    """Whether a key is made of the user's words, and not taken from the profile."""
+    return key.partition(".")[0] in ("practice", "avoid", "use", "fact", "note")
+
+
+def handle_of(key: str) -> str:
+    """What a block shows in place of a long key. Whatever takes a key takes this too."""
+    return f"#{digest(fold(key))[:6]}"
+
+
+def standing(content: Mapping[str, Any]) -> int:
+    """Above 0 for a standing order: 3 if pinned, 2 for a prohibition or a constraint, 1 for a requirement."""
+    if content.get("pinned"):
+        return 3
+    value = str(content.get("value", ""))
+    if value and (content.get("category") == "constraint" or _FORBIDS.search(f"{value} {content.get('key')}")):
+        return 2
+    return int(bool(_REQUIRES.search(value)))
 
 
 def mark_of(key: str, value: str) -> str:

@@ -5,15 +5,15 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from agentcore_memory.schemas.records import is_free
+from agentcore_memory.schemas.sentences import sentences
 from processor.extractors.classifier.encoder import Encoder
 from processor.extractors.classifier.judge import Judge, Kind
 from processor.extractors.classifier.rivals import Rivals
 from processor.extractors.findings import Finding, Retraction
-from processor.extractors.keys import is_free
 from processor.extractors.rules import Reader, Rules
 from processor.intake.conversation import Conversation
 from processor.language.clauses import Clause
-from processor.language.sentences import sentences
 from processor.profile import Profile
 
 LASTS = {"english": 0.6, "multilingual": 0.8}

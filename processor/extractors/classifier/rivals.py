@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from agentcore_memory.schemas.records import is_free
 from processor.extractors.classifier.encoder import Array, Encoder
 from processor.extractors.classifier.judge import Judge, Relation
 from processor.extractors.findings import Finding, Retraction
-from processor.extractors.keys import is_free
 from processor.extractors.rules import Answer, Earlier
 from processor.language.clauses import Clause
-from processor.language.sentences import words
 from processor.language.wordings import part
+from processor.language.words import words
 
-SURE = 0.9
+SURE = 0.95
 """The chance from which an earlier answer is ended. Ending a true one is worse than leaving an old one."""
 IN_DOUBT = 0.4
 """The chance from which the two are rivals."""

@@ -9,12 +9,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from agentcore_memory.schemas.sentences import sentences
 from processor.errors import BadModelAnswer, LimitExceeded, ModelRefused, ModelUnavailable, OutOfTime
 from processor.extractors.findings import Finding
 from processor.extractors.model import answer, prompt
 from processor.extractors.model.transport import CUT_OFF, Adapted, Busy, CutOff, Question, Reply, Transport
 from processor.intake.conversation import Conversation, Turn
-from processor.language.sentences import sentences
 from processor.profile import Profile
 
 PART_CHARACTERS = 150_000

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from agentcore_memory.schemas.records import key_of
 from agentcore_memory.schemas.text import fold, squash
-from processor.language.sentences import stems
+from processor.language.words import stems
 from processor.profile import Vocabulary
 
 _RECENT = 100  # of one window's own findings, so that time stays linear

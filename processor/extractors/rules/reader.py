@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from agentcore_memory.schemas.records import MAX_VALUE_CHARACTERS
+from agentcore_memory.schemas.records import MAX_VALUE_CHARACTERS, is_free
+from agentcore_memory.schemas.sentences import sentences
 from processor.extractors.findings import TENTATIVE, CandidateMemory, Finding, GraphEdge, Retraction
-from processor.extractors.keys import is_free
 from processor.extractors.rules import topics, verbatim
 from processor.extractors.rules.earlier import Answer, Earlier
 from processor.extractors.rules.edges import Edges
@@ -17,8 +17,8 @@ from processor.intake.conversation import Conversation, Turn
 from processor.intake.redact import PLACEHOLDER
 from processor.language.clauses import Clause, split
 from processor.language.phrases import VERSION, Phrase
-from processor.language.sentences import sentences, stems
 from processor.language.wordings import Frames, part
+from processor.language.words import stems
 from processor.profile import Profile
 
 _LONG_NOTE = 16

@@ -10,12 +10,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self, get_args
 
+from agentcore_memory.schemas.sentences import masked
 from agentcore_memory.schemas.text import singular, slug
 from processor.extractors.findings import CandidateMemory, Retraction
 from processor.extractors.rules.scopes import Scope, project_of, scope_in
 from processor.language.clauses import Clause, unopened
 from processor.language.phrases import Phrase
-from processor.language.sentences import masked
 from processor.language.wordings import Frame, Frames, Mark, Mood, part
 from processor.profile import Vocabulary
 

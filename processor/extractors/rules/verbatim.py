@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable
 
+from agentcore_memory.schemas.sentences import masked
 from agentcore_memory.schemas.text import digest, singular
 from processor.extractors.keys import KEY_WORDS, key_from
 from processor.extractors.rules.statement import Statement
 from processor.language.phrases import VERSION, Phrase, Token
-from processor.language.sentences import masked
 from processor.language.wordings import part
 
 _LONGEST_VALUE = 300

@@ -1,0 +1,151 @@
+"""The second stage of a search: from AgentCore's hundred passages to the sentences that bear on a query."""
+
+import itertools
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+from agentcore_memory.reading import matching
+from agentcore_memory.reading.periods import Period
+from agentcore_memory.reading.wording import scope_words
+from agentcore_memory.schemas import passages
+from agentcore_memory.schemas.records import is_free
+from agentcore_memory.schemas.sentences import sentences
+
+MOST_EXCERPTS = 200
+EXCERPT_CHARACTERS = 240
+SHORT_CHARACTERS = 250
+"""A message up to this long may make sense only with its neighbours."""
+LIFT = (0.5, 0.25)
+"""The share of a short message's score that the next message gets, and the one after that, on both sides."""
+NEARNESS = 0.3
+"""What AgentCore's first result adds, where the best match of words is 1."""
+LONG_REPLY = 0.3
+SHORT_REPLY = 0.8
+FLOOR = 0.05
+REPEAT = 0.95
+_TALKING = frozenset(
+    "advice advise advised ask asked discuss discussed happen happened mention mentioned promise promised recommend"
+    " recommended remind report reported said say suggest suggested talk talked tell told".split()
+)
+_OF_THE_ASSISTANT = re.compile(
+    r"(?i)\b(?:(?:did|had|have) you|you(?:'d|'ve)? (?:\w+ed|said|told|gave|wrote|sent)|the assistant|was promised"
+    r"|(?:was i|were we) (?:told|promised|advised)|your (?:advice|suggestion|recommendation|tip|idea)s?)\b"
+)
+_CLAUSE_END = re.compile(r"(?<=[,;:] )|(?<=[、，])|(?<=\S{200})(?=\S{200})")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Excerpt:
+    """Something that was said, or an answer that no longer holds."""
+
+    text: str
+    at: datetime
+    """When it was said."""
+    speaker: Literal["user", "assistant"] | None = None
+    """None for an earlier answer."""
+    session: str = ""
+    key: str | None = None
+    """Of an earlier answer."""
+    ended: datetime | None = None
+    """When that answer, or one that these words gave, was replaced or retracted."""
+    relevance: float = 0
+    """From 0 to 1, against the best of the same search."""
+
+
+class Candidate(NamedTuple):
+    whole: Excerpt
+    nearness: float
+    """Its record's, by AgentCore's ranking."""
+
+
+def candidates(found: Iterable[tuple[passages.Passage | passages.Earlier, float]]) -> list[Candidate]:
+    """Each session's lines in order, so that neighbours in talk are neighbours here."""
+    lines, ends = list[Candidate](), defaultdict(list)
+    for held, nearness in found:
+        if isinstance(held, passages.Passage):
+            said = (Excerpt(text=one.text, at=one.at, speaker=one.speaker, session=held.session) for one in held.lines)
+            lines += (Candidate(one, nearness) for one in said)
+        elif held.said:
+            limit = f" (only for {scope_words(held.applies_when)})" if held.applies_when else ""
+            text = held.value if is_free(held.key) else " = ".join(filter(None, (held.key, held.value)))
+            lines.append(
+                Candidate(Excerpt(text=text + limit, at=held.said[0], key=held.key, ended=held.ended), nearness)
+            )
+            for at in held.said:
+                ends[at].append(held)
+    once = {one.whole: one for one in lines}.values()
+    return sorted((_marked(one, ends[one.whole.at]) for one in once), key=lambda one: (one.whole.session, one.whole.at))
+
+
+def sought(query: str, period: Period | None) -> list[str]:
+    """Without the words that only say when, or that something was said, unless nothing else is left to go by."""
+    found = matching.words(query.lower().replace(period.words, " ") if period and period.words else query)
+    return [word for word in found if word not in _TALKING] or ([] if period else found)
+
+
+def best(said: Sequence[Candidate], hits: matching.Hits, query: str, *, anything: bool = False) -> list[Excerpt]:
+    """The most relevant first. Nothing if no word matches, unless `anything` said will do."""
+    if not (hits or anything):
+        return []
+    top = max((sum(found.values()) for found in hits.values()), default=1)
+    own = [sum(hits.get(place, {}).values()) / top for place in range(len(said))]
+    asks_of_replies = bool(_OF_THE_ASSISTANT.search(query))
+    scores = {}
+    for place, (line, nearness) in enumerate(said):
+        score = own[place] + _lift(said, own, place) + NEARNESS * nearness + FLOOR * anything
+        if line.speaker == "assistant" and not asks_of_replies:
+            score *= SHORT_REPLY if len(line.text) <= SHORT_CHARACTERS else LONG_REPLY
+        scores[place] = score
+    ranked = sorted(
+        (place for place in scores if scores[place]), key=lambda p: (-scores[p], -said[p].whole.at.timestamp())
+    )
+    chosen = [replace(said[p].whole, relevance=scores[p] / scores[ranked[0]]) for p in ranked[:MOST_EXCERPTS]]
+    return list(_cut(chosen, list({word: None for found in hits.values() for word in found})))
+
+
+def _marked(one: Candidate, ended: Sequence[passages.Earlier]) -> Candidate:
+    end = next((old.ended for old in ended if one.whole.speaker == "user"), None)
+    return one._replace(whole=replace(one.whole, ended=end)) if end else one
+
+
+def _lift(said: Sequence[Candidate], own: Sequence[float], place: int) -> float:
+    line = said[place].whole
+    if not line.speaker or len(line.text) > SHORT_CHARACTERS:
+        return 0
+    beside = ((place + side * step, share) for step, share in enumerate(LIFT, 1) for side in (-1, 1))
+    return max(
+        (
+            share * own[other]
+            for other, share in beside
+            if 0 <= other < len(said) and said[other].whole.speaker and said[other].whole.session == line.session
+        ),
+        default=0,
+    )
+
+
+def _cut(excerpts: Sequence[Excerpt], words: Sequence[str]) -> Iterator[Excerpt]:
+    """Of a long message, the run of sentences that holds most of the words."""
+    parts = [_pieces(one.text) if len(one.text) > EXCERPT_CHARACTERS else [] for one in excerpts]
+    hits = matching.hits(list(itertools.chain(*parts)), words)
+    for one, pieces, first in zip(excerpts, parts, itertools.accumulate(map(len, parts), initial=0), strict=False):
+        runs = []
+        for start in range(len(pieces)):
+            sizes = itertools.accumulate(map(len, pieces[start : start + 20]))
+            end = start + max(sum(size <= EXCERPT_CHARACTERS for size in sizes), 1)
+            found = {word: score for n in range(start, end) for word, score in hits.get(first + n, {}).items()}
+            runs.append((-round(sum(found.values()), 7), first + start not in hits, start, end))
+        *_, start, end = min(runs, default=(0, 0, 0, 0))
+        text = "… " * bool(start) + "".join(pieces[start:end]).strip() + " …" * (end < len(pieces))
+        yield replace(one, text=text) if pieces else one
+
+
+def _pieces(text: str) -> list[str]:
+    return [
+        piece
+        for sentence in sentences(text)
+        for piece in (_CLAUSE_END.split(sentence) if len(sentence) > EXCERPT_CHARACTERS else [sentence])
+    ]
