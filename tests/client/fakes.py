@@ -62,14 +62,24 @@ class FakeStack(Stack):
     def get(self, id_):
         return next((record for record in self.stored if record.id == id_), None)
 
-    def listed(self, namespace, *, and_below=False):
+    def talk(self, day, *texts, session="s-0"):
+        """One passage, in which the user and the assistant take turns."""
+        lines = [
+            {"text": text, "speaker": ("user", "assistant")[n % 2], "at": f"{day}T09:{n:02}:00Z"}
+            for n, text in enumerate(texts)
+        ]
+        return self.put("/passages/ann/", {"kind": "passage", "lines": lines, "session": session, "format": 2})
+
+    def listed(self, namespace, *, and_below=False, only=()):
         return self._read("list", namespace, and_below)
 
-    def search(self, namespace, query, limit, *, and_below=False):
+    def search(self, namespace, query, limit, *, and_below=False, only=()):
         """By shared words, after a query that is in `meanings` is put into other words."""
         words = set(re.findall(r"\w+", self.meanings.get(query, query)))
         found = self._read("search", namespace, and_below)
-        return sorted(found, key=lambda record: -len(words & set(re.findall(r"\w+", record.text))))[:limit]
+        scores = ({"score": 0.25 + len(words & set(re.findall(r"\w+", record.text)))} for record in found)
+        scored = (record._replace(summary=record.summary | score) for record, score in zip(found, scores, strict=True))
+        return sorted(scored, key=lambda record: -record.summary["score"])[:limit]
 
     def _read(self, kind, namespace, and_below):
         self.calls.append((kind, namespace))

@@ -53,7 +53,7 @@ def actor():
 
 
 def texts(chat):
-    return sorted(note.text for note in chat.search("anything"))
+    return sorted(note.text for note in chat.notes())
 
 
 def pin(sandbox, stack, actor, key, text):

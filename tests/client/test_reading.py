@@ -16,8 +16,8 @@ def session(stack, **options):
     return Client(stack).session("ann", "s-1", **options)
 
 
-def values(chat, query="anything", **options):
-    return sorted(note.value or note.text for note in chat.search(query, limit=100, **options))
+def values(chat, **options):
+    return sorted(note.value or note.text for note in chat.notes(**options))
 
 
 def fill(stack, number):
@@ -197,7 +197,7 @@ def test_a_role_that_may_not_read_by_path_gets_this_sessions_summary(stack):
     stack.put("/summaries/ann/s-1/", "so far")
     stack.denies_paths = True
     chat = session(stack, max_age=0)
-    assert values(chat) == values(chat, "more") == ["so far"]
+    assert values(chat) == values(chat) == ["so far"]
     assert stack.calls.count(("search", "/summaries/ann/")) == 1
 
 

@@ -26,7 +26,7 @@ def chat(stack):
 
 
 def values(chat, **context):
-    return sorted(note.value or note.text for note in chat.search("anything", context=context))
+    return sorted(note.value or note.text for note in chat.notes(context=context))
 
 
 def test_a_correction_shows_at_once_in_its_scope_only(stack, chat):
@@ -163,7 +163,7 @@ def test_a_dimension_without_a_value_neither_limits_a_statement_nor_unsets_the_c
     chat = Client(stack).session("ann", "s-1", context={"languages": "Go"})
     chat.remember("vim", key="editor", scope={"languages": [], "projects": " "})
     chat.remember("black", key="formatter", scope={"languages": "Python"})
-    assert [(note.value, note.scope) for note in chat.search("x", context={"languages": []})] == [("vim", {})]
+    assert [(note.value, note.scope) for note in chat.notes(context={"languages": []})] == [("vim", {})]
 
 
 def test_the_tools_tell_the_model_what_came_of_a_call(stack, chat):

@@ -21,7 +21,6 @@ ORDERS_SHARE = 0.4
 """Of the room, for standing orders that are not pinned. They also get whatever else is left over."""
 TASTES_SHARE = 0.1
 """For preferences that match nothing, since they bear on requests that do not name them."""
-NOTE_WEIGHT = 1.0
 WEAK = 0.15
 """Below this relevance, an excerpt comes after every note."""
 
@@ -74,7 +73,7 @@ class _Page:
 
 def _filled(notes: dict[Entry, Note], said: dict[Entry, Excerpt], room: int) -> _Page:
     page = _Page(room)
-    relevance = {entry: note.relevance * NOTE_WEIGHT for entry, note in notes.items() if note.relevance}
+    relevance = {entry: note.relevance for entry, note in notes.items() if note.relevance}
     matches = sorted(relevance, key=lambda entry: -relevance[entry])
     page.take(matches[:1])
     page.take([*matches[1:BEST_MATCHES], *list(said)[:1]], BEST_SHARE)

@@ -20,12 +20,26 @@ _ONLY_GRAMMAR = re.compile(r"[\u3040-\u309f]+")
 _WORD = re.compile(r"(?:[^\W_]|[\u0300-\u036f\u0900-\u0963\u0966-\u0eff])+")
 _SIGNS = re.compile(r"(?<=\b[a-z])(?:\+\+|#)")
 _COMMON = frozenset(
-    "a about after again all also am an and any anything are as at be been before being between both but by can could d"
-    " did didn do does doing don each ever for from get got had has have having he her him his how i if in into is it"
-    " its just ll m many me more most much my no not now of ok okay on or our out please re s she should so some such t"
-    " than thank thanks that the their them then there these they this those to too up us ve very was we were what when"
-    " where which while who why will with would yes you your".split()
+    "a about after again all also am an and any anything are as at be been before being between both but by can"
+    " could d did didn do does doing don each ever for from get go goes going got had has have having he her him"
+    " his how i if in into is it its just ll m many me more most much my no not now of ok okay on or our out"
+    " please re s she should so some such t than thank thanks that the their them then there these they this those"
+    " to too up us ve very was we were what when where which while who why will with would yes you your".split()
 )
+_IRREGULAR = {
+    form: forms[0]
+    for forms in map(
+        str.split,
+        "become became|begin began begun|break broke broken|bring brought|build built|buy bought|catch caught|child"
+        " children|choose chose chosen|come came|drink drank|drive drove driven|eat ate eaten|fall fell fallen|feel"
+        " felt|find found|fly flew flown|forget forgot forgotten|give gave given|grow grew grown|hear"
+        " heard|hold held|keep kept|know knew known|lose lost|make made|meet met|pay paid|ride rode|ring rang|run ran"
+        "|see saw seen|sell sold|send sent|sing sang sung|sleep slept|speak spoke spoken|spend spent|steal stole stolen"
+        "|swim swam|take took taken|teach taught|think thought|wear wore worn|win won|write wrote written".split("|"),
+    )
+    for form in forms
+}
+"""Verbs that a stemmer cannot join. Questions have "buy" where what was said has "bought"."""
 
 
 def words(query: str) -> list[str]:
@@ -41,7 +55,8 @@ def hits(texts: Sequence[str], sought: Sequence[str]) -> Hits:
         database.execute(_TABLE)
         database.executemany("INSERT INTO texts(rowid, words) VALUES (?, ?)", enumerate(map(_spaced, texts)))
         for word in sought:
-            phrase = f'"{word}"' + "*" * (len(word) == 1 and bool(_UNSPACED.match(word)))
+            forms = [form for form, base in _IRREGULAR.items() if base == _IRREGULAR.get(word)] or [word]
+            phrase = " OR ".join(f'"{form}"' for form in forms) + "*" * bool(len(word) == 1 and _UNSPACED.match(word))
             rows = database.execute("SELECT rowid, -bm25(texts) FROM texts WHERE texts MATCH ?", [phrase]).fetchall()
             for place, score in rows:
                 found[place][word] = score

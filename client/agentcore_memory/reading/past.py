@@ -18,15 +18,14 @@ from agentcore_memory.schemas.sentences import sentences
 MOST_EXCERPTS = 200
 EXCERPT_CHARACTERS = 240
 SHORT_CHARACTERS = 250
-"""A message up to this long may make sense only with its neighbours."""
-LIFT = (0.5, 0.25)
-"""The share of a short message's score that the next message gets, and the one after that, on both sides."""
-NEARNESS = 0.3
+"""Past this, a reply or a neighbour counts for less: a long one holds many words by chance."""
+NEIGHBOURS = {-2: 0.4, -1: 0.6, 1: 0.4, 2: 0.2}
+"""By how far away a message is, the share of its words' scores that a short one gets."""
+NEARNESS = 0.4
 """What AgentCore's first result adds, where the best match of words is 1."""
-LONG_REPLY = 0.3
-SHORT_REPLY = 0.8
+SHORT_REPLY, LONG_REPLY = 0.85, 0.3
+"""Against the user's words, unless the query asks what the assistant said."""
 FLOOR = 0.05
-REPEAT = 0.95
 _TALKING = frozenset(
     "advice advise advised ask asked discuss discussed happen happened mention mentioned promise promised recommend"
     " recommended remind report reported said say suggest suggested talk talked tell told".split()
@@ -92,13 +91,12 @@ def best(said: Sequence[Candidate], hits: matching.Hits, query: str, *, anything
     if not (hits or anything):
         return []
     top = max((sum(found.values()) for found in hits.values()), default=1)
-    own = [sum(hits.get(place, {}).values()) / top for place in range(len(said))]
     asks_of_replies = bool(_OF_THE_ASSISTANT.search(query))
     scores = {}
     for place, (line, nearness) in enumerate(said):
-        score = own[place] + _lift(said, own, place) + NEARNESS * nearness + FLOOR * anything
+        score = _in_context(said, hits, place) / top + NEARNESS * nearness + FLOOR * anything
         if line.speaker == "assistant" and not asks_of_replies:
-            score *= SHORT_REPLY if len(line.text) <= SHORT_CHARACTERS else LONG_REPLY
+            score *= SHORT_REPLY * _brevity(line)
         scores[place] = score
     ranked = sorted(
         (place for place in scores if scores[place]), key=lambda p: (-scores[p], -said[p].whole.at.timestamp())
@@ -112,19 +110,18 @@ def _marked(one: Candidate, ended: Sequence[passages.Earlier]) -> Candidate:
     return one._replace(whole=replace(one.whole, ended=end)) if end else one
 
 
-def _lift(said: Sequence[Candidate], own: Sequence[float], place: int) -> float:
-    line = said[place].whole
-    if not line.speaker or len(line.text) > SHORT_CHARACTERS:
-        return 0
-    beside = ((place + side * step, share) for step, share in enumerate(LIFT, 1) for side in (-1, 1))
-    return max(
-        (
-            share * own[other]
-            for other, share in beside
-            if 0 <= other < len(said) and said[other].whole.speaker and said[other].whole.session == line.session
-        ),
-        default=0,
-    )
+def _brevity(line: Excerpt) -> float:
+    return min(max(SHORT_CHARACTERS / (len(line.text) or 1), LONG_REPLY), 1)
+
+
+def _in_context(said: Sequence[Candidate], hits: matching.Hits, place: int) -> float:
+    """A short message may make sense only with its neighbours, so it gets a share of each word that they hold."""
+    line, found = said[place].whole, dict(hits.get(place, {}))
+    for step, share in NEIGHBOURS.items() if line.speaker and len(line.text) <= 2 * SHORT_CHARACTERS else ():
+        if place + step in hits and (other := said[place + step].whole).speaker and other.session == line.session:
+            for word, score in hits[place + step].items():
+                found[word] = max(found.get(word, 0), share * score * _brevity(other))
+    return sum(found.values())
 
 
 def _cut(excerpts: Sequence[Excerpt], words: Sequence[str]) -> Iterator[Excerpt]:

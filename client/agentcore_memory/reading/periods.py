@@ -12,6 +12,7 @@ from agentcore_memory.schemas.ends import COUNTS, MONTHS, UNITS, WEEKDAYS
 
 _UNIT, _COUNT = "(?P<unit>day|week|month|year)s?", rf"(?P<count>\d{{1,3}}|{'|'.join(COUNTS)})(?: of)?"
 _MONTH = f"(?P<month>{'|'.join(MONTHS)})"
+_DAY, _YEAR = r"(?P<day>[12]\d|3[01]|0?[1-9])(?:st|nd|rd|th)?", r"(?:,? (?P<year>20\d\d))?"
 _SHAPES = [
     re.compile(rf"\b(?:{shape})\b")
     for shape in (
@@ -19,8 +20,10 @@ _SHAPES = [
         rf"(?P<within>(?:the (?:last|past)|past)(?: {_COUNT})? {_UNIT})(?! of\b)",
         rf"(?<!the )(?P<which>last|this) (?:{_UNIT}|(?P<weekday>{'|'.join(WEEKDAYS)}))",
         rf"{_COUNT} {_UNIT} ago",
-        rf"(?:in|during|last|(?P<since>since))(?: early| late| mid)?[ -]{_MONTH}(?:,? (?P<year>\d{{4}}))?(?! \d)",
-        r"in (?P<year>20\d\d)",
+        rf"(?:in|during|last|(?P<since>since))(?: early| late| mid)?[ -]{_MONTH}{_YEAR}(?! \d)",
+        r"in (?P<year>20\d\d)(?!-)",
+        rf"on (?:the )?{_DAY}(?: of)? {_MONTH}{_YEAR}",
+        rf"on {_MONTH} {_DAY}{_YEAR}",
     )
 ]
 _END_OF_TIME = datetime(3000, 1, 1, tzinfo=UTC)
@@ -68,8 +71,9 @@ def _span(parts: dict[str, str], today: datetime) -> tuple[datetime, datetime]:
         return today - back, _END_OF_TIME
     if "month" in parts:
         month = MONTHS.index(parts["month"]) + 1
-        year = min(max(int(parts.get("year", today.year - (month > today.month))), 1970), 2999)
-        unit, day = "month", today.replace(year, month, 1)
+        number = int(parts.get("day", 1))
+        year = int(parts.get("year", today.year - ((month, number) > (today.month, today.day))))
+        unit, day = "day" if "day" in parts else "month", today + relativedelta(year=year, month=month, day=number)
     elif "year" in parts:
         unit, day = "year", today.replace(int(parts["year"]), 1, 1)
     elif "weekday" in parts:
