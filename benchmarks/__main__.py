@@ -31,7 +31,7 @@ class Scale(NamedTuple):
     lines: int
 
 
-FULL = Scale((20, 100, 1000, 10_000), (100, 1000), 40, 21, speed.LARGEST_TEXT, 10_000)
+FULL = Scale((20, 100, 1000, 10_000), (100, 1000, 10_000), 40, 21, speed.LARGEST_TEXT, 10_000)
 QUICK = Scale((100, 150), (100,), 1, 1, 1000, 100)
 
 
@@ -53,7 +53,7 @@ def main(
     by_size = {name: counts.by_size(dev, scale.sizes, prepare) for name, prepare in PROCESSORS.items()}
     batched = [counts.batched(dev, prepare) for prepare in PROCESSORS.values()]
     prompt = counts.prompts(run_program(config={"extractor": "bedrock"}))
-    rows = [*_counted(by_size["This processor"], by_size["Baseline"], batched, prompt), _recalled(dev, scale.recalled)]
+    rows = [*_counted(by_size["This processor"], by_size["Baseline"], batched, prompt), *_recalled(dev, scale.recalled)]
     tell("Timing the bundle")
     if not (python := bundle.runtime_python()):
         raise SystemExit(f"the bundle runs on Python {bundle.PYTHON}; run `uv python install {bundle.PYTHON}`")
@@ -91,11 +91,15 @@ def _counted(
     yield Row("Prompt characters besides the window: instructions + 100 known keys", "", found, "", True)
 
 
-def _recalled(deployment: Deployment, sizes: Sequence[int]) -> Row:
+def _recalled(deployment: Deployment, sizes: Sequence[int]) -> Iterator[Row]:
     found = recall.calls_a_turn(deployment, sizes)
-    reads = [found["one group", size].reads for size in sizes]
+    turns = [found["one group", size] for size in sizes]
     measure = f"AgentCore reads a turn of `recall`, at {' / '.join(f'{size:,}' for size in sizes)} records"
-    return Row(measure, "2", " / ".join(f"{n:.2f}" for n in reads), str(recall.RELEASED_CALLS), reads[0] <= 2)
+    reads, met = " / ".join(f"{turn.reads:.2f}" for turn in turns), all(turn.reads <= 2.5 for turn in turns)
+    yield Row(measure, "2.5", reads, str(recall.RELEASED_CALLS), met)
+    if len(turns) > 1:
+        measure = f"The client's processor time for a recall, at {sizes[-1]:,} records against {sizes[-2]:,}"
+        yield _ratio(measure, turns[-1].seconds / turns[-2].seconds, 1.5)
 
 
 def _timed(image: Image, sandbox: Sandbox, scale: Scale) -> Iterator[Row]:

@@ -13,9 +13,11 @@ from agentcore_memory.client import MAX_AGE_SECONDS
 from components import MemoryConfig
 from memctl.operations import prices
 from processor.settings import TICK_MINUTES
+from processor.truth.passages import ENOUGH_CHARACTERS
 
 SETUPS: dict[str, dict[str, Any]] = {
     "Cheapest": {"extractor": "rules", "managed_strategies": []},
+    "With passages": {"extractor": "rules", "managed_strategies": [], "passage_retention_days": 365},
     "Balanced": {"extractor": "bedrock", "managed_strategies": ["SessionSummary"]},
     "Stock": {"extractor": "bedrock"},
 }
@@ -26,6 +28,8 @@ READ_UNITS, WRITE_UNITS = 109, 22
 """Of a job that teaches something, as `python -m benchmarks` measures them."""
 
 # Assumed.
+PASSAGE_UNITS = 3, 8
+"""The read and write units of the ledger that a passage adds."""
 OWN_RECORDS, SUMMARIES, OTHER_RECORDS = 0.5, 1, 2 / 3
 """What a conversation leaves: with the processor, the summary, and each other managed strategy."""
 RULES_SECONDS, MODEL_SECONDS, TICK_SECONDS = 0.3, 3, 0.1
@@ -57,6 +61,7 @@ class Load(NamedTuple):
     own_model: prices.ModelUse
     managed_model: prices.ModelUse
     record_dollars: float
+    passages: float
 
 
 def load(config: MemoryConfig, volume: Volume) -> Load:
@@ -65,15 +70,19 @@ def load(config: MemoryConfig, volume: Volume) -> Load:
     characters, asks_model = tokens * prices.CHARACTERS_A_TOKEN, config.extractor == "bedrock"
     prompted = [name for name in managed if name not in (SUMMARY, *config.built_in_strategies)]
     calls = len(prompted) * MANAGED_CALLS_A_JOB
-    # A session reads every source when its view is stale. It lists each owner's answers, and searches the rest.
+    # A session reads every source when its view is stale. It lists each owner's answers and edges, and searches the
+    # rest. Passages are searched at every turn.
     views, owners = math.ceil(volume.turns * SECONDS_A_TURN / MAX_AGE_SECONDS), 1 + volume.groups
-    searched_sources = owners + len(managed) + (EPISODES in managed)
+    searched_sources, keeps = len(managed) + (EPISODES in managed), bool(config.passage_retention_days)
     return Load(
         events=volume.turns,
         jobs=jobs,
         job_seconds=MODEL_SECONDS if asks_model else RULES_SECONDS,
-        retrieves=views * searched_sources + volume.turns * volume.searches,
-        lists=views * owners,
+        retrieves=views * searched_sources
+        + volume.turns * volume.searches
+        + keeps * (volume.turns if volume.searches else views),
+        lists=views * owners * 2,
+        passages=keeps * max(min(characters / ENOUGH_CHARACTERS, volume.turns), jobs),
         own_model=prices.model_use(asks_model * jobs, asks_model * characters),
         managed_model=prices.model_use(calls * jobs, calls * characters, MANAGED_PROMPT_CHARACTERS),
         record_dollars=OWN_RECORDS * prices.OWN_RECORD
@@ -93,6 +102,7 @@ def bill(config: MemoryConfig, volume: Volume) -> dict[str, float]:
         "The extractor's model": one.own_model.dollars,
         "Managed strategies' model": one.managed_model.dollars,
         "Records": one.record_dollars * volume.months_kept,
+        "Passages": one.passages * (prices.OWN_RECORD * volume.months_kept + requests(*PASSAGE_UNITS)),
         "Events": one.events * prices.EVENT,
         "Ledger": one.jobs * requests(READ_UNITS, WRITE_UNITS),
         "Lambda, S3, SNS and SQS": one.jobs * (_invocation(one.job_seconds) + prices.DELIVERY),
@@ -108,6 +118,7 @@ def quotas(config: MemoryConfig, volume: Volume) -> dict[str, float]:
     one = load(config, volume)
     use_and_limit_a_second = {
         "Retrieve, 30 a second": (one.retrieves, 30),
+        "List, 30 a second": (one.lists, 30),
         f"Bedrock, {volume.tokens_a_minute:,} tokens a minute": (
             sum(one.own_model) + sum(one.managed_model),
             volume.tokens_a_minute / 60,

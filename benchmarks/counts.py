@@ -40,7 +40,7 @@ def by_size(deployment: Deployment, sizes: Sequence[int], prepare: Callable[[San
         prepare(sandbox)
         _settle(sandbox, "From now on use 99 spaces for Go.")
         for number, size in enumerate(sizes, 1):
-            while (held := len(sandbox.agentcore.records.current())) < size:
+            while (held := len(sandbox.records())) < size:
                 _settle(sandbox, " ".join(f"Never use lib{n}x." for n in range(held, min(held + SEEDS_A_JOB, size))))
             usage[size] = _usage(sandbox, ["ann"], number)
     return usage
@@ -97,13 +97,13 @@ def _settle(sandbox: Sandbox, *items: object) -> str:
 def _usage(sandbox: Sandbox, actors: Sequence[str], number: int) -> Usage:
     sandbox.skip(60)
     said = f"From now on use {number + 1} spaces for Go. service-a depends on service-{number}."
-    before, calls = len(sandbox.agentcore.records.current()), list[Call]()
+    before, calls = len(sandbox.records()), list[Call]()
     sandbox.watchers[:] = [lambda call: calls.append(call) if call.reply else None]
     for actor in actors:
         send(sandbox, said, actor=actor, session=f"s-{number}")
     sandbox.settle()
     sandbox.watchers.clear()
-    if sandbox.dead_letters() or len(sandbox.agentcore.records.current()) < before + len(actors):
+    if sandbox.dead_letters() or len(sandbox.records()) < before + len(actors):
         raise RuntimeError("the jobs were not processed, so their counts would mean nothing")
     read = [size for call in calls for size in _read(call)]
     totals = Usage(

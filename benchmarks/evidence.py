@@ -60,7 +60,9 @@ def _plain(talk: Talk, asked: str) -> str:
         index.executemany("INSERT INTO pieces VALUES (?)", pieces)
         query = " OR ".join(f'"{word}"' for word in _words(asked))
         best = index.execute("SELECT text FROM pieces WHERE pieces MATCH ? ORDER BY rank", [query]).fetchall()
-    return "".join(text + " " * MARK_BYTES for (text,) in best).encode()[: TOKENS * BYTES_A_TOKEN].decode(errors="ignore")
+    return (
+        "".join(text + " " * MARK_BYTES for (text,) in best).encode()[: TOKENS * BYTES_A_TOKEN].decode(errors="ignore")
+    )
 
 
 def _report(name: str, talks: list[Talk], block_for: Callable[[Talk, str], str]) -> None:

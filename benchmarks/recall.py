@@ -1,26 +1,33 @@
 """What a session's recall asks of AgentCore, counted call by call in the sandbox."""
 
-import json
+import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import boto3
 
 from agentcore_memory import Client, Stack
-from agentcore_memory.schemas.namespaces import EDGES, PROCESSOR
+from agentcore_memory.schemas.namespaces import EDGES, PASSAGES, PROCESSOR
+from agentcore_memory.schemas.times import DAY_MS
+from processor.ledger.topics import Topic
+from processor.publishing.records import Policy
+from processor.truth.observations import PASSAGE, Observation
+from processor.truth.retention import Terms
 from sandbox.deployment import Deployment, run_program
 from sandbox.local import Sandbox
 
 RELEASED_CALLS = 7
 """One search of each default namespace."""
 TURNS, SECONDS_A_TURN, GROUP_RECORDS = 20, 30, 20
+ORDER = "Never deploy on a Friday"
+SMALL_TALK = "We looked at the logs together, and agreed to try again after lunch. " * 12
+TERMS = Terms(threshold=0.7)
 SETUPS: dict[str, dict[str, Any]] = {
     "one group": {"groups": ["team"]},
     "no group": {},
-    "one group, the processor's sources": {"groups": ["team"], "sources": [PROCESSOR, EDGES]},
-    "no group, the processor's sources": {"sources": [PROCESSOR, EDGES]},
-    "one group, no searches": {"groups": ["team"], "searches": 0},
+    "one group, the processor's sources": {"groups": ["team"], "sources": [PROCESSOR, EDGES, PASSAGES]},
+    "no group, no passages": {"sources": [PROCESSOR, EDGES]},
 }
 
 
@@ -30,48 +37,51 @@ class Calls(NamedTuple):
     retrieve: float
     list: float
     create_event: float
+    seconds: float
+    """Of processor time in the client, without the sandbox's."""
 
     @property
     def reads(self) -> float:
         return self.retrieve + self.list
 
 
-def calls_a_turn(deployment: Deployment, sizes: Sequence[int] = (100, 1000)) -> dict[tuple[str, int], Calls]:
-    """The costly case: every record is the processor's, so all are listed, and every turn is on a new subject."""
+def calls_a_turn(deployment: Deployment, sizes: Sequence[int] = (100, 1000, 10_000)) -> dict[tuple[str, int], Calls]:
+    """The costly case: half of the records are answers and half are passages, and every turn is on a new subject."""
     made = Counter[str]()
     session = boto3.Session()
     session.events.register("before-call.bedrock-agentcore", lambda model, **_: made.update([model.name]))
     found = {}
     with Sandbox(deployment) as sandbox:
-        memory = Client(Stack(sandbox.outputs, session))
-        _fill(sandbox, "team", GROUP_RECORDS)
+        memory, served = Client(Stack(sandbox.outputs, session)), _time_served(sandbox)
+        fill(sandbox, "team", GROUP_RECORDS)
         for size in sizes:
-            _fill(sandbox, f"actor-{size}", size)
+            fill(sandbox, actor := f"actor-{size}", size)
             for name, options in SETUPS.items():
-                chat = memory.session(f"actor-{size}", **options)
+                chat, began = memory.session(actor, **options), time.process_time() - sum(served)
                 made.clear()
                 for turn in range(TURNS):
-                    if f"actor-{size}.service{turn}.port = " not in chat.recall(f"Where is service{turn}?"):
-                        raise AssertionError(f"with {name}, turn {turn} did not recall its answer")
+                    due = [f"{actor}.service{turn}.port = ", ORDER, f"service{turn} went down"]
+                    block = chat.recall(f"Where is service{turn}?")
+                    if missing := [text for text in due[: 2 + ("no passages" not in name)] if text not in block]:
+                        raise AssertionError(f"with {name}, turn {turn} did not recall {missing}")
                     chat.add(f"Where is service{turn}?", "There.")
                     sandbox.skip(SECONDS_A_TURN)
                 counts = [made.pop(call, 0) for call in ("RetrieveMemoryRecords", "ListMemoryRecords", "CreateEvent")]
                 if made:
                     raise AssertionError(f"these calls are not in the table: {', '.join(made)}")
-                found[name, size] = Calls(*(number / TURNS for number in counts))
+                seconds = time.process_time() - sum(served) - began
+                found[name, size] = Calls(*(number / TURNS for number in (*counts, seconds)))
     return found
 
 
-def _fill(sandbox: Sandbox, actor: str, size: int) -> None:
-    fields = {"category": "fact", "applies_when": {}, "confidence": 0.9, "source_sessions": [], "format": 2}
+def fill(sandbox: Sandbox, actor: str, size: int) -> None:
+    """With records as the processor writes them, but without its ledger, which would take minutes."""
+    names, now = Stack(sandbox.outputs).outputs.namespaces, int(time.time() * 1000)
+    policy = Policy(TERMS, names[PROCESSOR], names[EDGES])
     records = [
-        {
-            "requestIdentifier": str(n),
-            "namespaces": [f"/custom/{actor}/"],
-            "content": {"text": json.dumps({"key": f"{actor}.service{n}.port", "value": str(8000 + n)} | fields)},
-            "timestamp": 0,
-        }
-        for n in range(size)
+        record.body() | {"requestIdentifier": str(n)}
+        for n, seen in enumerate(_said(actor, size, now))
+        for record in policy.records(actor, Topic(observations=(seen,)), now)
     ]
     for start in range(0, size, 100):
         sandbox.client("bedrock-agentcore").batch_create_memory_records(
@@ -79,6 +89,34 @@ def _fill(sandbox: Sandbox, actor: str, size: int) -> None:
         )
 
 
+def _said(actor: str, size: int, now: int) -> Iterator[Observation]:
+    """Over a year. The one standing order lies in the middle, where no first page holds it."""
+    for n in range(size):
+        at, name = now - n * 365 * DAY_MS // size, f"service{n // 2}"
+        when: dict[str, Any] = {"session": f"s{n // 20}", "quote": "", "at": at, "earliest": at, "window": (at, 0, at)}
+        if n == size - 1 - size // 4:
+            yield Observation(key="rule.friday", value=ORDER, category="constraint", **when)
+        elif n % 2:
+            yield Observation(key=PASSAGE, value=f"{name} went down last night. {SMALL_TALK}", speaker="user", **when)
+        else:
+            yield Observation(key=f"{actor}.{name}.port", value=str(8000 + n), category="fact", **when)
+
+
+def _time_served(sandbox: Sandbox) -> list[float]:
+    """Grows by the processor time of each call that the sandbox answers."""
+    spent, answer = list[float](), sandbox.gateway.services["bedrock-agentcore"]
+
+    def timed(*args: Any) -> Any:
+        began = time.thread_time()
+        try:
+            return answer(*args)
+        finally:
+            spent.append(time.thread_time() - began)
+
+    sandbox.gateway.services["bedrock-agentcore"] = timed
+    return spent
+
+
 if __name__ == "__main__":
     for (setup, records), calls in calls_a_turn(run_program()).items():
-        print(f"{records:>5} records, {setup}: {calls.reads:.2f} reads a turn (released: {RELEASED_CALLS}); {calls}")
+        print(f"{records:>6} records, {setup}: {calls.reads:.2f} reads a turn (released: {RELEASED_CALLS}); {calls}")

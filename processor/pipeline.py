@@ -134,15 +134,15 @@ class Pipeline:
             ),
         )
         if doubtful and lines:
-            lines = filing.admitted(copy, filing.outside_old_erasures(copy, lines))
+            lines = filing.admitted(copy, [*found, *filing.outside_old_erasures(copy, lines)])
         return admitted + lines
 
     def _merge(self, job: Job, writer: Writer) -> None:
         copy = writer.open(job.actor)
         copy.read(job.topics)
         copy.merge([seen for seen in job.observations if not seen.of_passages], job.rereading)
-        if lines := [seen for seen in job.observations if seen.of_passages]:
-            job.topics |= filing.file(copy, lines, job.rereading)
+        if PASSAGE in job.topics:
+            job.topics |= filing.file(copy, job.observations, job.rereading)
 
     def _finish(self, job: Job, writer: Writer) -> None:
         failures = writer.copies[job.actor].errors

@@ -16,6 +16,7 @@ from moto.moto_api._internal import mock_random
 from sandbox.deployment import Deployment
 from sandbox.faults import Faults
 from sandbox.local import Sandbox
+from simulation import stores
 from simulation.model import Question
 from simulation.script import Script
 
@@ -30,6 +31,9 @@ class Verdict(NamedTuple):
     traces: int = 0
     """Erased words that some store still held."""
     misreviewed: int = 0
+    messages_lost: int = 0
+    """From the passages."""
+    messages_extra: int = 0
 
 
 def judge(truth: dict[Question, str], sandbox: Sandbox) -> Verdict:
@@ -78,4 +82,6 @@ def simulate(
         script.play(sessions=4)
         truth = script.model.answers(time.time())
         verdict = judge(truth, sandbox)._replace(traces=len(script.traces), misreviewed=script.misreviewed)
+        said, held = script.model.messages, stores.numbers_in_passages(sandbox)
+        verdict = verdict._replace(messages_lost=(said - held).total(), messages_extra=(held - said).total())
         return verdict, sandbox.faults.struck + script.acts + Counter(answers=len(truth))

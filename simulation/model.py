@@ -1,6 +1,6 @@
 """What should be true, by replaying each question's statements in order. It shares no code with the product."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -22,6 +22,8 @@ class Statement:
 class Model:
     def __init__(self) -> None:
         self.statements: dict[Question, list[Statement]] = defaultdict(list)
+        self.messages: Counter[tuple[str, str]] = Counter()
+        """By actor and number, those that passages must hold once."""
 
     def answers(self, now: float) -> dict[Question, str]:
         return {question: value for question in self.statements if (value := self.replay(question, now)[0])}
@@ -43,3 +45,5 @@ class Model:
         """Every question that starts so."""
         for question in [question for question in self.statements if question[: len(start)] == start]:
             del self.statements[question]
+        for message in [message for message in self.messages if message[:1] == start]:
+            del self.messages[message]

@@ -50,7 +50,9 @@ class Script:
         for number in range(sessions):
             actor = self._random.choice(ACTORS)
             for _ in range(self._random.randint(2, 7)):
-                sandbox.say(actor, f"s-{number}", f"{self._sentence(actor)}\n\nThanks ({next(self._serial)})")
+                sandbox.say(actor, f"s-{number}", self._numbered(actor, self._sentence(actor)))
+                if chance() < 0.3:
+                    sandbox.say(actor, f"s-{number}", self._numbered(actor, "Noted."), "ASSISTANT")
                 if self._steering and chance() < 0.05:
                     self._forget(actor)
             for _ in range(self._random.randint(0, 3) if self._steering else 0):
@@ -67,6 +69,12 @@ class Script:
         if self._erased:
             self._search(stores.learned(sandbox), stores.raw(sandbox) + stores.files(sandbox))
             self.acts["folders_searched"] += bool(sandbox.folder)
+
+    def _numbered(self, actor: str, text: str) -> str:
+        number = str(next(self._serial) + 1000)
+        self.model.messages[actor, number] += 1
+        self.acts["messages"] += 1
+        return f"{text}\n\nThanks ({number})"
 
     def _sentence(self, actor: str) -> str:
         kinds = {"scoped": 10, "general": 1, "everywhere": 1, "link": 4, "unlink": 3, "new name": 2 * self._steering}

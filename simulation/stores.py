@@ -1,6 +1,8 @@
 """Everything that a sandbox holds, read from the stores themselves and not through the product."""
 
+import re
 import zlib
+from collections import Counter
 from collections.abc import Iterator
 
 from moto.sqs.models import sqs_backends
@@ -22,11 +24,22 @@ def learned(sandbox: Sandbox) -> str:
         [
             ledger(sandbox),
             str(sandbox.records()),
+            str(sandbox.records(passages=True)),
             *sandbox.logs,
             *_queued(sandbox),
             *_objects(sandbox, "inbox/"),
             *_objects(sandbox, "receipts/"),
         ]
+    )
+
+
+def numbers_in_passages(sandbox: Sandbox) -> Counter[tuple[str, str]]:
+    """How often each numbered message is there, by actor and number."""
+    return Counter(
+        (record["namespace"].split("/", 2)[2].removesuffix("/"), number)
+        for record in sandbox.records(passages=True)
+        for line in record["content"].get("lines", ())
+        for number in re.findall(r"Thanks \((\d+)\)", line["text"])
     )
 
 

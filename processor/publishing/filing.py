@@ -10,9 +10,11 @@ from processor.truth.relearning import Rereading, touches
 
 
 def admitted(copy: WorkingCopy, observations: Sequence[Observation]) -> list[Observation]:
-    """What may still be stored of a job's lines and strikes."""
+    """What may still be stored of a job's lines and strikes. A key forgotten on the way takes its sentences along."""
     copy.read([PASSAGE])
     strikes = [seen for seen in observations if seen.strikes]
+    for seen in copy.forgotten([s for s in observations if not s.of_passages and s.earliest > copy.erased_at]):
+        strikes += passages.strikes_for([seen], seen.earliest, whole_key=False)
     lines = (seen for seen in observations if seen.speaker and seen.earliest > copy.erased_at)
     every = [*copy.topics[PASSAGE].observations, *strikes]
     return [*strikes, *(line for said in _by_session(lines) for line in passages.struck(said, every))]
@@ -33,8 +35,9 @@ def outside_old_erasures(copy: WorkingCopy, observations: Sequence[Observation])
 
 def file(copy: WorkingCopy, observations: Sequence[Observation], rereading: Rereading | None = None) -> set[str]:
     """Returns the ids of the passages that must be published for the job to be done."""
-    touched = strike_out(copy, strikes) if (strikes := [seen for seen in observations if seen.strikes]) else set()
-    for lines in _by_session(seen for seen in admitted(copy, observations) if seen.speaker):
+    kept = admitted(copy, observations)
+    touched = strike_out(copy, strikes) if (strikes := [seen for seen in kept if seen.strikes]) else set()
+    for lines in _by_session(seen for seen in kept if seen.speaker):
         near = copy.read_passages_near(lines)
         held = {line: id_ for id_ in near for line in copy.topics[id_].observations}
         same = passages.matched(lines, held)

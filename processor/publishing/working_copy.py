@@ -78,10 +78,13 @@ class WorkingCopy:
     def plan(self, id_: str) -> Plan:
         return plan(self.policy.records(self.actor, self.topics[id_], self.now), self.topics[id_].records)
 
+    def forgotten(self, observations: Sequence[Observation]) -> set[Observation]:
+        self.read({seen.topic for seen in observations})
+        return {seen for seen in observations if self._is_forgotten(seen, self.topics[seen.topic])}
+
     def unforgotten(self, observations: Sequence[Observation]) -> list[Observation]:
         """What may still be stored of a job's observations."""
-        self.read({seen.topic for seen in observations})
-        if not (gone := {seen for seen in observations if self._is_forgotten(seen, self.topics[seen.topic])}):
+        if not (gone := self.forgotten(observations)):
             return list(observations)
         grouped = by_topic(unquoted((seen for seen in observations if seen not in gone), gone))
         return [

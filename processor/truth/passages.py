@@ -49,7 +49,7 @@ def lines_of(transcript: Conversation) -> Iterator[Observation]:
 
 
 def in_order(lines: Iterable[Observation]) -> tuple[Observation, ...]:
-    return tuple(sorted(set(lines), key=lambda line: (line.at, line.place, line.message)))
+    return tuple(sorted(set(lines), key=lambda line: (line.at, line.place, line.message, line.strikes, line.session)))
 
 
 def kept_from(seen: Observation) -> int:
