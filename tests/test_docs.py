@@ -126,6 +126,12 @@ def test_the_tutorial_from_installing_to_finding_nothing_left(tmp_path):
     assert "4 spaces" in (tmp_path / "my-memory/memory-ann.html").read_text()
 
 
+def test_a_support_team_finds_what_was_promised(tmp_path):
+    [script], [block] = texts("passages.md", "sh"), texts("passages.md", "text")
+    assert block in shell(script.replace("--data support", f"--data {tmp_path}"))
+    assert set(texts("README.md", "text")[1].splitlines()) <= set(block.splitlines())
+
+
 def test_the_readme_shows_the_demos_real_output():
     shown = " ".join(memctl("demo").stdout.split())
     assert [line for line in texts("README.md", "text")[0].splitlines() if " ".join(line.split()) not in shown] == []

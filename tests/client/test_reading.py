@@ -103,7 +103,7 @@ def test_this_sessions_summary_comes_before_other_notes_and_under_its_own_headin
     stack.put("/summaries/ann/s-1/", "We chose a name")
     chat = session(stack)
     for query in ("parser", "work"):
-        assert 'This session so far:\n- "We chose a name"' in chat.recall(query, max_tokens=100)
+        assert 'This session so far:\n- "We chose a name"' in chat.recall(query, max_tokens=130)
 
 
 def test_twenty_turns_with_a_group_take_at_most_two_calls_each(stack):

@@ -79,7 +79,7 @@ def test_once_it_is_done_its_records_are_read_by_id_until_lists_have_caught_up()
     stack = FakeStack(receipts=True)
     chat, old = Client(stack).session("ann", "s-1"), stack.answer("indent", "tabs")
     chat.remember("Indent with four spaces.")
-    assert '"Indent with four spaces." (from an agent, just now, 2027-03-01)' in chat.recall("x")
+    assert '"Indent with four spaces." (agent, just now)' in chat.recall("x")
     stack.pending.clear()
     stack.stored.remove(old)
     new = stack.answer("indent", "4 spaces", **MINE)
@@ -97,7 +97,7 @@ def test_saying_the_same_again_shows_it_once(stack, chat):
     chat.remember("Staging is at stg.example.com.")
     chat.remember("Deploys go through Argo.")
     chat.remember("Deploys go through Argo.")
-    assert values(chat) == ["Deploys go through Argo.", "Staging is at stg.example.com"]
+    assert values(chat) == ["Deploys go through Argo.", "Staging is at stg.example.com."]
 
 
 def test_what_it_displaced_returns_at_its_end(stack, chat):

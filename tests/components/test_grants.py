@@ -19,6 +19,7 @@ STACK = grants.Resources(
     dead_letters=["dead-letters"],
     graph=None,
     our_namespaces=["/custom/{actorId}/", "/graph/{actorId}/relationships/"],
+    passage_namespace="/passages/{actorId}/",
     managed_namespaces=[*NAMESPACES.values(), "/episodes/{actorId}/", "/everyone/", "/s/{sessionId}/{actorId}/"],
     groups=["team", "repo", "board"],
     flat_actor_ids=False,
@@ -48,7 +49,7 @@ def may_tell(who, actor, sender="agent"):
 
 
 def namespaces(actor):
-    templates = [*STACK.our_namespaces, *STACK.managed_namespaces]
+    templates = [*STACK.our_namespaces, STACK.passage_namespace, *STACK.managed_namespaces]
     return {t.replace("{actorId}", actor).replace("{sessionId}", "s-1") for t in templates}
 
 

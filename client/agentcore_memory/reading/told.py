@@ -1,8 +1,10 @@
 """What a session has sent to the inbox, laid over the records until its receipt says what came of it."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+import operator
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from typing import Any
 
 from agentcore_memory.reading.notes import Note
 from agentcore_memory.schemas import inbox, scopes
@@ -24,18 +26,16 @@ class Told:
     """Its receipt. A stack of an earlier release gives none, so there the statement stays on top until it settles."""
 
 
-def overlaid(records: Sequence[Note], told: Iterable[Told]) -> list[Note]:
+def overlaid(records: Sequence[Note], told: Iterable[Told], now: float) -> list[Note]:
     """A statement hides what it plainly replaces, and waits beside a pin. Anything finer is the processor's to say."""
     notes = list(records)
     for statement in (one.statement for one in told if one.statement and not one.outcome):
-        ended = statement.replaces if isinstance(statement, inbox.Remember) else [statement.key]
-        notes = [n for n in notes if n.pinned or not (slug(n.key or "") in map(slug, ended) and _within(n, statement))]
-        if isinstance(statement, inbox.Remember):
-            new = _note(statement)
+        ended = set(map(slug, statement.replaces if isinstance(statement, inbox.Remember) else [statement.key]))
+        notes = _outside(notes, [n for n in notes if slug(n.key or "") in ended], statement.scope, scopes.covers)
+        if isinstance(statement, inbox.Remember) and not (new := _note(statement)).has_ended(now):
             same = [n for n in notes if (slug(n.key or "") == slug(new.key) if new.key else _says(n, new.value))]
-            if not any(old.pinned and _within(new, old) for old in same):
-                notes = [n for n in notes if n.pinned or not (n in same and _within(n, new) and _within(new, n))]
-                notes.append(new)
+            if not any(old.pinned and not _outside([new], [new], old.scope, scopes.covers) for old in same):
+                notes = [*_outside(notes, same, new.scope, operator.eq), new]
     return notes
 
 
@@ -54,9 +54,16 @@ def _note(statement: inbox.Remember) -> Note:
     )
 
 
-def _within(note: Note, wider: Note | inbox.Remember | inbox.Retract) -> bool:
-    own, wide = (list(map(scopes.identity, scopes.cells(one.scope))) for one in (note, wider))
-    return all(any(scopes.covers(one, cell) for one in wide) for cell in own)
+def _outside(notes: list[Note], hit: list[Note], scope: scopes.Scope, takes: Callable[[Any, Any], bool]) -> list[Note]:
+    """The notes, where those that are hit and not pinned have lost what the scope takes of theirs."""
+    taken, left = list(map(scopes.identity, scopes.cells(scope))), list[Note]()
+    for note in notes:
+        if note.pinned or note not in hit:
+            left.append(note)
+        else:
+            own = {cell for cell in scopes.cells(note.scope) if not any(takes(t, scopes.identity(cell)) for t in taken)}
+            left += (replace(note, scope=rest) for rest in scopes.combine(own))
+    return left
 
 
 def _says(note: Note, value: str) -> bool:

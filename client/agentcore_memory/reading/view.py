@@ -123,7 +123,7 @@ class View:
             note for name in names if name in self._sources and name not in _OWN for note in self._sources[name].notes
         )
         own = [note for note in self._own() if not note.has_ended(now)]
-        told = (note for note in overlaid(own, self._told) if (None, note.source) in names)
+        told = (note for note in overlaid(own, self._told, now) if (None, note.source) in names)
         return [note for note in (*told, *held) if not (note.has_ended(now) or note.is_past_retention(now, days))]
 
     def closeness(self, query: str) -> dict[str, Closeness]:
