@@ -32,6 +32,7 @@ MAX_UNZIPPED_BYTES = 250 * 2**20
 PINS = Path(__file__).with_name("requirements.txt")
 CLASSIFIER_PINS = PINS.with_name("requirements-classifier.txt")
 _CLASSIFIER = "processor/extractors/classifier/"
+_NOT_IN_A_JOB = ("agentcore_memory/reading/", "processor/admin/")
 _SERVICES = "bedrock-agentcore bedrock-runtime dynamodb neptune-graph s3 secretsmanager sqs sts".split()
 
 
@@ -63,6 +64,8 @@ def build(
         }
     else:
         sources = {name: path for name, path in sources.items() if not name.startswith(_CLASSIFIER)}
+    if not all_services:  # an extractor of the user's own may import anything
+        sources = {name: path for name, path in sources.items() if not name.startswith(_NOT_IN_A_JOB)}
     pins = [] if sources_only() else versions(requirements, pinned)
     compiler = None if sources_only() else runtime_python()
     digests = sorted((name, hashlib.sha256(path.read_bytes()).digest()) for name, path in sources.items())

@@ -49,3 +49,12 @@ def sandbox():
 
     with Sandbox(deploy()) as running:
         yield running
+
+
+@pytest.fixture
+def without_passages():
+    from sandbox.local import Sandbox
+    from tests.support.stacks import deploy
+
+    with Sandbox(deploy(passageRetentionDays=None)) as running:
+        yield running

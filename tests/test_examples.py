@@ -50,15 +50,15 @@ def test_a_preference_reaches_a_strands_agents_prompt_in_the_next_session(exampl
 def test_recall_builds_a_prompt(example, outputs):
     example("with_boto3.py", "say", "I prefer single quotes for Python. I prefer double quotes for Go.")
     prompt = example("with_recall.py", outputs, "Which quotes?")
-    assert "single quotes" in prompt
-    assert "double quotes" not in prompt
+    assert "= single quotes" in prompt
+    assert "= double quotes" not in prompt
 
 
 @pytest.mark.parametrize(("name", "language"), [("with_strands_plugin.py", "Ruby"), ("with_langgraph.py", "Kotlin")])
 def test_a_preference_shapes_the_next_sessions_prompt_in_its_scope_only(example, name, language):
     example(name, f"{language}-1", f"Use tabs for {language}.")
     prompt = example(name, f"{language}-2", "Write a parser.", language)
-    assert re.search(rf'{language}[^)]*\) coding.indentation = tabs"', prompt)
+    assert re.search(rf'{language}[^"]*":\n - "coding.indentation = tabs"', prompt)
     assert "tabs" not in example(name, f"{language}-3", "Write a parser.", "Java")
 
 

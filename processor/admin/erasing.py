@@ -22,7 +22,7 @@ from processor.publishing.publish import publish
 from processor.publishing.reconcile import repair
 from processor.publishing.writer import Backend, Writer
 from processor.truth.forgetting import Watermark
-from processor.truth.observations import Observation, topic_id
+from processor.truth.observations import PASSAGE, Observation, topic_id
 from processor.truth.passages import strike, strikes_for
 
 Sessions = Mapping[str, Sequence[Mapping[str, Any]]]
@@ -49,10 +49,13 @@ class Eraser:
 
         def change(writer: Writer) -> None:
             copy = writer.open(actor)
-            copy.read([topic])
+            copy.read([topic, PASSAGE])
             said = [*copy.topics[topic].observations, *self.backend.ledger.jobs.unpublished(actor)]
             gone = [seen for seen in said if seen.topic == topic and (not only or identity(seen.cell) in only)]
-            self._strike_out(writer, actor, strikes_for(gone, at, whole_key=not cells))
+            strikes = strikes_for(gone, at, whole_key=not cells)
+            if filing.is_struck(copy, copy.topics[topic]):  # and stays so, though this run may find nothing
+                strikes.add(strike([PASSAGE], at))
+            self._strike_out(writer, actor, strikes)
             copy.unquote(gone, but=topic)
             writer.save(copy)  # first, since afterwards nothing says which words they were
             copy.forget(topic, cells, gone, at)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
+from processor.ledger.topics import Topic
 from processor.publishing.working_copy import WorkingCopy
 from processor.truth import passages
 from processor.truth.observations import PASSAGE, Observation
@@ -20,12 +21,16 @@ def admitted(copy: WorkingCopy, observations: Sequence[Observation]) -> list[Obs
     return [*strikes, *(line for said in _by_session(lines) for line in passages.struck(said, every))]
 
 
+def is_struck(copy: WorkingCopy, topic: Topic) -> bool:
+    """Whether each of a key's erasures left a strike."""
+    return not topic.erasures or topic.erasures <= {one.at for one in copy.topics[PASSAGE].observations}
+
+
 def outside_old_erasures(copy: WorkingCopy, observations: Sequence[Observation]) -> list[Observation]:
-    """A key that was forgotten while no passages were kept left no strikes. So its messages go whole, with replies."""
+    """A key that an earlier release forgot left no strikes. So its messages go whole, with replies."""
     copy.read([PASSAGE])
     copy.read_all()
-    struck_at = {one.at for one in copy.topics[PASSAGE].observations}
-    spans = [span for topic in copy.keys.values() if not topic.erasures <= struck_at for span in topic.erased_spans]
+    spans = [span for topic in copy.keys.values() if not is_struck(copy, topic) for span in topic.erased_spans]
     kept, gone = [], False
     for seen in observations:
         gone = touches(seen, spans) if seen.speaker == "user" else gone and bool(seen.speaker)

@@ -167,7 +167,7 @@ def test_a_strands_agent_has_tools_and_one_block_and_stores_only_the_talk(sandbo
     for request in ("One.", "Two.", "Three."):
         agent(request)
     assert "unknown field `actor`" in model.prompts[1]
-    assert model.prompts[-1].count('editor = vim\\" (from an agent') == 1
+    assert model.prompts[-1].count('editor = vim\\" (agent') == 1
     assert "user_memory" not in json.dumps(agent.messages, default=str)
     assert said(chat)[:3] == [("USER", "One."), ("ASSISTANT", "Noted."), ("USER", "Two.")]
     sandbox.advance()

@@ -54,7 +54,7 @@ def test_two_agents_share_a_folder_and_what_they_were_told_outlives_them(tmp_pat
         async with asyncio.TaskGroup() as agents:
             async with agent(tmp_path) as first:
                 listed = {tool.name: tool for tool in (await first.list_tools()).tools}
-                assert list(listed) == ["recall", "remember", "retract", "why"]
+                assert list(listed) == ["recall", "remember", "retract", "search", "why"]
                 assert "coding.indentation" in listed["remember"].input_schema["properties"]["key"]["description"]
                 await first.call_tool("remember", {"text": "Argo", "key": "deploys"})
                 agents.create_task(second())

@@ -65,7 +65,9 @@ def test_it_runs_alone_under_lambdas_runtime_client(sandbox):
         with Lambda(image, sandbox) as rules:
             rules.invoke(stage(sandbox, payload(sandbox, f"My key is {token}. service-a depends on service-b.")))
         logged = [json.loads(line) for line in rules.log.read_text().splitlines()]
-        assert [entry["observations"] for entry in logged if entry.get("message") == "job done"] == [1]
+        assert [entry["observations"] for entry in logged if entry.get("message") == "job done"] == [
+            2
+        ]  # an edge, a line
         assert [entry["Redactions"] for entry in logged if "_aws" in entry] == [1]
 
         Converse(sandbox, answer(finding("Tabs")))

@@ -122,7 +122,7 @@ def test_each_operators_grant_covers_its_commands(stack, tmp_path, monkeypatch):
     under(operating, "approve ann coding.indentation", "import talk.jsonl", "backfill ann", "reconcile --repair")
     (tmp_path / "backup.jsonl").write_text(under(operating, "export --events"))
     under(operating, "restore backup.jsonl")
-    under(made.one("iam/RolePolicy", "reading"), "recall ann style", "list ann")
+    under(made.one("iam/RolePolicy", "reading"), "recall ann style", "search ann spaces", "list ann")
     under(made.one("iam/RolePolicy", "erasing"), "forget ann coding.indentation -y", "forget ann -y")
     under(stack.deployment.one("iam/Policy", "operator"), "verify")
     assert typer.main.get_command(app).commands.keys() - ran - LOCAL - THROUGH_THE_CLIENT == set()

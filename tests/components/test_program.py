@@ -17,7 +17,8 @@ from tests.support.stacks import KEY, STREAM, copy_project, deploy, everything_o
 MEMORY = "bedrockagentcore/Memory"
 OUTPUTS = """region memoryId memoryArn strategyIds namespaces bucketName topicArn queueUrl deadLetterQueueUrl tableName
 functionName messageTrigger minConfidence alarmTopicArn dashboardName agentPolicyArn actorPolicyArn operatorPolicyArn
-format scopes knownKeys reflectionNamespaces learning receipts"""
+format scopes knownKeys reflectionNamespaces learning receipts passageNamespace indexedKeys requireApproval
+passageRetentionDays"""
 KITCHEN = """
 purpose = "a cooking coach"
 worth_keeping = "Tastes, allergies and kitchen tools."

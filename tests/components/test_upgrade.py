@@ -13,7 +13,7 @@ UPDATABLE = {
     "BucketLifecycleConfiguration": {"rules"},
     "Dashboard": {"dashboardBody"},
     "Function": {"code", "environment", "memorySize"},
-    "Memory": {"memoryStrategies"},
+    "Memory": {"memoryStrategies", "indexedKeys"},
     "MetricAlarm": {
         *("alarmDescription", "datapointsToAlarm", "evaluationPeriods", "metricQueries"),
         *("dimensions", "metricName", "namespace", "period", "statistic"),

@@ -35,3 +35,10 @@ def test_of_two_components_one_is_picked(tmp_path):
     assert "sales, support, and a sandbox runs one" in memctl("run", "-", status=2, **said).stderr
     for name, kept in (("support", True), ("sales", False)):
         assert ("example.com" in memctl("run", "-", "--json", "--component", name, **said).stdout) == kept
+
+
+def test_a_folder_of_an_earlier_release_keeps_no_passages_until_it_is_told_to(tmp_path):
+    (tmp_path / "sandbox.json").write_text('{"format": 1}')
+    assert "keeps no passages" in memctl("search", "ann", "x", "--data", tmp_path, status=1).stderr
+    memctl("mcp", "--actor", "ann", "--data", tmp_path, "--set", "passageRetentionDays=30")
+    assert "knows no actor" in memctl("search", "ann", "x", "--data", tmp_path, status=1).stderr

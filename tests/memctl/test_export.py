@@ -34,7 +34,7 @@ def test_an_export_is_rebuilt_in_another_stack_where_newer_statements_and_erasur
         put_record(sandbox, "/facts/ann/", "A managed fact")
         backup.write_text(ctl("export", "--events").stdout)
     first = list(map(json.loads, backup.read_text().splitlines()))
-    assert {row["kind"] for row in first} == {"export", "key", "record", "event", "end"}
+    assert {row["kind"] for row in first} == {"export", "key", "passage", "record", "event", "end"}
     statuses = {entry["status"] for row in first for entry in row.get("history", ())}
     assert statuses == {"current", "replaced", "conflict", "retraction"}
 

@@ -47,7 +47,7 @@ def test_an_actor_is_erased_everywhere_and_those_with_like_ids_are_spared(sandbo
         populate(sandbox, actor)
     whole = traces(sandbox, "bob")
     assert all(whole.values())
-    assert rows(ctl("forget", "bob", "--yes", "--json"))[0]["records"] == 7
+    assert rows(ctl("forget", "bob", "--yes", "--json"))[0]["records"] == 8
     assert not any(traces(sandbox, "bob").values())
     assert traces(sandbox, "bobby") == traces(sandbox, "bob/x") == whole
     ctl("forget", "bob/x", "--yes")
@@ -57,7 +57,7 @@ def test_an_actor_is_erased_everywhere_and_those_with_like_ids_are_spared(sandbo
 def test_it_shows_what_will_go_and_asks(sandbox, ctl):
     tell(sandbox, SAID)
     for answer in ("", "n\n"):
-        assert "2 records, 1 event, 1 payload" in ctl("forget", "ann", given=answer, status=1).stderr
+        assert "3 records, 1 event, 1 payload" in ctl("forget", "ann", given=answer, status=1).stderr
     assert remembered(sandbox) == KNOWN
     ctl("forget", "ann", given="Y\n")
     assert remembered(sandbox) == []

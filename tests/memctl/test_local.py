@@ -53,6 +53,7 @@ def test_run_prints_records_with_their_metadata():
             "as_of": mock.ANY,
         },
         "metadata": {
+            "ordinary": "yes",
             "category": "preference",
             "confidence": 0.9,
             "scope": "languages=JavaScript+TypeScript",

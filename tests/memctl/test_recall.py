@@ -3,11 +3,14 @@ import sys
 import pytest
 from botocore.exceptions import ClientError
 
-from memctl import recall
+from agentcore_memory.reading.actor_records import ActorRecords
+from benchmarks.recall import calls_a_turn
+from memctl import Stack, recall
 from sandbox.jobs import send
 from sandbox.protocol import ServiceError
 from tests.support.memory import put_record, remembered, tell
 from tests.support.processes import rows, run
+from tests.support.stacks import deploy
 
 MANAGED = {
     "/summaries/ann/s-1/": "Ann debugged the parser",
@@ -104,3 +107,37 @@ def test_the_command_takes_groups_and_a_session_and_warns_of_a_misspelt_dimensio
     assert '= tabs" (from group team, ' in done.stdout
     assert 'This session so far:\n- "We chose a name"' in done.stdout
     assert done.stderr == "the profile has no scope dimension 'language'; did you mean 'languages'?\n"
+
+
+def test_search_finds_talk_and_earlier_answers_and_forget_takes_words_out_of_it(sandbox, ctl):
+    tell(sandbox, "Use tabs for Go. The printer on floor two jammed again.")
+    tell(sandbox, "From now on use four spaces for Go.", session="s-2")
+    found = rows(ctl("search", "ann", "tabs", "--json"))
+    assert [(row["key"], bool(row["ended"])) for row in found if not row["speaker"]] == [("coding.indentation", True)]
+    assert rows(ctl("search", "ann", "printer", "--before", "2020-01-01", "--json")) == []
+    assert "floor two" in ctl("search", "ann", "printers").stdout
+    assert "floor two jammed" in ctl("forget", "ann", "printer", "--yes").stderr
+    assert "Nothing that was said matches" in ctl("search", "ann", "printer").stderr
+    assert "Use tabs for Go." in ctl("search", "ann", "tabs", "--json").stdout
+
+
+def test_past_a_page_of_answers_no_order_is_lost_and_the_reads_stay_level():
+    found = calls_a_turn(deploy(), (300, 1200))  # which fails if an order or an answer is missing
+    assert found["one group", 300].reads == found["one group", 1200].reads <= 2.5
+
+
+def test_records_of_an_earlier_release_are_all_listed_until_they_are_marked(sandbox, ctl):
+    tell(sandbox, " ".join(f"service-a depends on service-{n}." for n in range(120)))
+    for record in sandbox.agentcore.records.current():
+        change = {
+            "memoryRecordId": record["memoryRecordId"],
+            "timestamp": 0,
+            "metadata": {"scope": {"stringValue": "x"}},
+        }
+        sandbox.client("bedrock-agentcore").batch_update_memory_records(
+            memoryId=sandbox.outputs["memoryId"], records=[change]
+        )
+    owned = ActorRecords(Stack(sandbox.outputs), "ann")
+    assert [(len(found), is_all) for found, is_all in [owned.some("Relationships")]] == [(120, True)]
+    ctl("reconcile", "ann", "--repair")
+    assert [(len(found), is_all) for found, is_all in [owned.some("Relationships")]] == [(100, False)]

@@ -64,7 +64,7 @@ def test_erasing_takes_the_receipts_too(sandbox, chat, ctl, what):
 def test_rivals_both_stand_the_later_first_until_an_operator_settles_them(sandbox, ctl, verdict, left):
     for text in RIVALS:
         tell(sandbox, text)
-    later, earlier = [line for line in ctl("recall", "ann", "2 reviewers").stdout.splitlines() if "reviewers" in line]
+    later, earlier = [line for line in ctl("recall", "ann", "2 reviewers").stdout.splitlines() if line.startswith("- ")]
     assert ("3 reviewers" in later, "out of date" in later, "out of date" in earlier) == (True, False, True)
     [pair] = rows(ctl("review", "ann", "--json"))
     assert (pair["status"], "3" in pair["value"], "2" in pair["against"]) == ("rival", True, True)

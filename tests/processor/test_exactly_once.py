@@ -33,7 +33,8 @@ def test_a_simulation_with_every_fault_leaves_nothing_wrong():
     assert struck.keys() >= FAULTS.keys()
 
 
-def test_the_simulations_judge_sees_each_kind_of_error(sandbox):
+def test_the_simulations_judge_sees_each_kind_of_error(without_passages):
+    sandbox = without_passages
     tell(sandbox, "Always use tabs for Go.")
     [stored] = sandbox.agentcore.records.current()
     sandbox.agentcore.records.batch_create_memory_records({"records": [stored]})
@@ -64,7 +65,7 @@ def test_a_create_replayed_under_an_expired_token_is_swept_up():
     with Sandbox(deploy(), Faults(["expired-token", "lag"])) as sandbox:
         kill_at(sandbox, after_a_create)
         tell(sandbox, "Always use tabs for Go.")
-        assert metric(sandbox, "StraysDeleted") == 1
+        assert metric(sandbox, "StraysDeleted") == 2  # the answer's copy, and the passage's
         assert remembered(sandbox) == ["tabs for Go"]
 
 
@@ -132,7 +133,8 @@ def test_an_actor_has_one_writer_at_a_time_and_others_do_not_wait(sandbox):
     assert remembered(sandbox) == ["tabs for Go"]
 
 
-def test_a_redelivered_job_or_one_that_teaches_nothing_makes_no_agentcore_call(sandbox):
+def test_a_redelivered_job_or_one_that_teaches_nothing_makes_no_agentcore_call(without_passages):
+    sandbox = without_passages
     first = send(sandbox, BEFORE)
     sandbox.settle()
     before, calls = sandbox.records(), watch(sandbox, "bedrock-agentcore")

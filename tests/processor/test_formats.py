@@ -29,7 +29,8 @@ def restore(sandbox, sample):
 
 
 @pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.stem)
-def test_stored_memory_is_explained_and_changed_in_place(sandbox, sample):
+def test_stored_memory_is_explained_and_changed_in_place(without_passages, sample):
+    sandbox = without_passages
     restore(sandbox, sample)
     admin = Stack(sandbox.outputs).admin
     stories = {story.key: story for story in admin.stories("ann").values()}

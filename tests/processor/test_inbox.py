@@ -133,7 +133,8 @@ def test_an_answer_with_an_end_leaves_the_records_without_a_scan_and_the_earlier
 
 
 def test_approval_and_retention_by_config():
-    with Sandbox(deploy(requireApproval=True, answerRetentionDays=30, historyRetentionDays=7)) as sandbox:
+    periods = {"answerRetentionDays": 30, "historyRetentionDays": 7, "passageRetentionDays": 7}
+    with Sandbox(deploy(requireApproval=True, **periods)) as sandbox:
         admin = Operator(sandbox).admin
         tell(sandbox, "Always use tabs for Go. I prefer pytest.")
         post(sandbox, text="Staging is at stg.example.com")

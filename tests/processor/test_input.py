@@ -108,6 +108,7 @@ def test_what_metadata_cannot_hold_stays_whole_in_the_content(sandbox):
         "confidence": 0.9,
         "scope": "languages=CSharp+CPlusPlus",
         "languages": ["CSharp", "CPlusPlus"],
+        "ordinary": "yes",
     }
 
 

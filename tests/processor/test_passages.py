@@ -87,7 +87,7 @@ def test_long_pastes_and_replies_are_cut(sandbox):
 
 
 def test_the_largest_passage_fits_a_record(sandbox):
-    talk(sandbox, *['a "b" \\ ' * 2000] * 4)
+    talk(sandbox, *(f'{n} "b" \\ ' * 2000 for n in range(4)))
     assert (len(held(sandbox)), sandbox.dead_letters()) == (4, 0)
 
 

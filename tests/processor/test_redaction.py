@@ -262,6 +262,6 @@ def test_no_secret_reaches_the_ledger_and_no_conversation_reaches_a_log(sandbox)
     assert remembered(sandbox) == ["tabs for Go"]
     stored = b"".join(ledger_bodies(sandbox)).decode()
     assert "Always use tabs" in stored
-    assert "Tr0ub4dor" not in stored + json.dumps(sandbox.records())
-    assert (metric(sandbox, "Redactions"), metric(sandbox, "RecordsCreated")) == (1, 1)
+    assert "Tr0ub4dor" not in stored + json.dumps(sandbox.records() + sandbox.records(passages=True))
+    assert (metric(sandbox, "Redactions"), metric(sandbox, "RecordsCreated")) == (1, 2)
     assert not [line for line in sandbox.logs if "tabs" in line or "Tr0ub4dor" in line]
