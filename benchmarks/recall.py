@@ -53,9 +53,9 @@ def calls_a_turn(deployment: Deployment, sizes: Sequence[int] = (100, 1000, 10_0
     found = {}
     with Sandbox(deployment) as sandbox:
         memory, served = Client(Stack(sandbox.outputs, session)), _time_served(sandbox)
-        fill(sandbox, "team", GROUP_RECORDS)
+        fill(sandbox, "team", GROUP_RECORDS, 0)
         for size in sizes:
-            fill(sandbox, actor := f"actor-{size}", size)
+            fill(sandbox, actor := f"actor-{size}", size // 2, size // 2)
             for name, options in SETUPS.items():
                 chat, began = memory.session(actor, **options), time.process_time() - sum(served)
                 made.clear()
@@ -74,32 +74,34 @@ def calls_a_turn(deployment: Deployment, sizes: Sequence[int] = (100, 1000, 10_0
     return found
 
 
-def fill(sandbox: Sandbox, actor: str, size: int) -> None:
+def fill(sandbox: Sandbox, actor: str, answers: int, passages: int) -> None:
     """With records as the processor writes them, but without its ledger, which would take minutes."""
     names, now = Stack(sandbox.outputs).outputs.namespaces, int(time.time() * 1000)
     policy = Policy(TERMS, names[PROCESSOR], names[EDGES])
     records = [
         record.body() | {"requestIdentifier": str(n)}
-        for n, seen in enumerate(_said(actor, size, now))
+        for n, seen in enumerate(_said(actor, answers, passages, now))
         for record in policy.records(actor, Topic(observations=(seen,)), now)
     ]
-    for start in range(0, size, 100):
+    for start in range(0, len(records), 100):
         sandbox.client("bedrock-agentcore").batch_create_memory_records(
             memoryId=sandbox.outputs["memoryId"], records=records[start : start + 100]
         )
 
 
-def _said(actor: str, size: int, now: int) -> Iterator[Observation]:
-    """Over a year. The one standing order lies in the middle, where no first page holds it."""
-    for n in range(size):
-        at, name = now - n * 365 * DAY_MS // size, f"service{n // 2}"
-        when: dict[str, Any] = {"session": f"s{n // 20}", "quote": "", "at": at, "earliest": at, "window": (at, 0, at)}
-        if n == size - 1 - size // 4:
-            yield Observation(key="rule.friday", value=ORDER, category="constraint", **when)
-        elif n % 2:
-            yield Observation(key=PASSAGE, value=f"{name} went down last night. {SMALL_TALK}", speaker="user", **when)
-        else:
-            yield Observation(key=f"{actor}.{name}.port", value=str(8000 + n), category="fact", **when)
+def _said(actor: str, answers: int, passages: int, now: int) -> Iterator[Observation]:
+    """Over a year. The one standing order lies far from any first page."""
+
+    def when(n: int, of: int) -> dict[str, Any]:
+        at = now - n * 365 * DAY_MS // of
+        return {"session": f"s{n // 20}", "quote": "", "at": at, "earliest": at, "window": (at, 0, at)}
+
+    for n in range(answers):
+        key, value = ("rule.friday", ORDER) if n == answers * 3 // 4 else (f"{actor}.service{n}.port", str(8000 + n))
+        yield Observation(key=key, value=value, category="fact", **when(n, answers))
+    for n in range(passages):
+        text = f"service{n} went down last night. {SMALL_TALK}"
+        yield Observation(key=PASSAGE, value=text, speaker="user", **when(n, passages))
 
 
 def _time_served(sandbox: Sandbox) -> list[float]:

@@ -1,3 +1,18 @@
-from memctl.cli import main
+"""The entry point. A hook runs at every prompt, so it loads none of the other commands."""
 
-main()
+import sys
+
+
+def main() -> None:
+    if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:
+        from memctl.commands.hooking import run
+
+        run(sys.argv[2:])
+    else:
+        from memctl import cli
+
+        cli.main()
+
+
+if __name__ == "__main__":
+    main()

@@ -10,10 +10,12 @@ import msgspec
 
 from agentcore_memory.schemas import inbox
 from agentcore_memory.schemas.records import MAX_VALUE_CHARACTERS
+from agentcore_memory.schemas.text import tidy
 from agentcore_memory.schemas.times import CLOCK_SKEW_MS
 from processor.extractors import load_extractor
 from processor.extractors.findings import Extractor
 from processor.extractors.keys import on_former_keys
+from processor.extractors.projects import asked_here, placed, seen_from_here
 from processor.extractors.statements import stated
 from processor.extractors.withdrawals import taken_back, withdrawals, without_withdrawn
 from processor.intake.conversation import Conversation, Turn
@@ -52,8 +54,9 @@ class Learner:
         )
         rest, withdrawn = withdrawals(conversation)
         for_good = (replace(ending, until=0) for ending in withdrawn)  # whatever date the request mentions
-        found = without_withdrawn(self.extractor(rest) if rest.user_turns else (), conversation)
-        return observe([*for_good, *on_former_keys(found, conversation)], conversation)
+        asked = asked_here(self.extractor, rest, self.profile.vocabulary) if rest.user_turns else ()
+        found = without_withdrawn(asked, conversation)
+        return observe([*for_good, *placed(on_former_keys(found, conversation), conversation)], conversation)
 
     def transcribe(self, window: Window) -> Conversation:
         return self.redactor(own_words(window, self.profile, transcript=True))
@@ -63,14 +66,14 @@ class Learner:
         entry = self._redacted(posted.entry, context.metrics)
         at = entry.at if entry.at <= arrived + CLOCK_SKEW_MS else arrived
         text = entry.text if isinstance(entry, inbox.Remember) else RETRACTED
-        turn = Turn(
-            role="USER", text=text, at=at, earliest=at if at < arrived - CLOCK_SKEW_MS else arrived, stamped=True
-        )
+        earliest = at if at < arrived - CLOCK_SKEW_MS else arrived
+        turn = Turn(role="USER", text=text, at=at, earliest=earliest, stamped=True, project=tidy(entry.project))
         conversation = replace(context, session=entry.session, turns=[turn], told=True)
+        found = placed(stated(entry, seen_from_here(conversation), self.extractor, self.profile), conversation)
         pin, imported = (entry.pin, entry.imported) if isinstance(entry, inbox.Remember) else (False, False)
         return [
             msgspec.structs.replace(seen, origin=posted.sender, pinned=pin and not seen.ends, imported=imported)
-            for seen in observe(stated(entry, conversation, self.extractor, self.profile), conversation)
+            for seen in observe(found, conversation)
         ]
 
     def _redacted(self, entry: Any, metrics: Counter[str]) -> inbox.Remember | inbox.Retract:

@@ -56,7 +56,9 @@ class Pipeline:
         conversation = unerased(self._unlearned(conversation, job, batch))
         found = self._held(self.learner.observe(self._with_context(conversation, batch)))
         if self.settings.passage_retention_days:
-            found += passages_of(unerased(self.learner.transcribe(window)), conversation)
+            lines = passages_of(unerased(self.learner.transcribe(window)), conversation)
+            imported = job.inbox_key.startswith(inbox.prefix("operator", job.actor))
+            found += (msgspec.structs.replace(line, imported=imported) for line in lines)
         return found
 
     def commit(self, jobs: dict[str, Job], writer: Writer) -> dict[str, Exception]:

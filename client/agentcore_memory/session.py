@@ -7,27 +7,30 @@ import time
 import uuid
 from collections.abc import Callable, Coroutine, Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, timedelta
 from typing import Any, Concatenate, ParamSpec, TypeVar
+
+import msgspec
 
 from agentcore_memory.errors import BadInput, Failure
 from agentcore_memory.outbox import Outbox
 from agentcore_memory.reading import weighing
 from agentcore_memory.reading.actor_records import ActorRecords
 from agentcore_memory.reading.applicability import Context, Dimensions, applicable
+from agentcore_memory.reading.archive import read_past
 from agentcore_memory.reading.block import DEFAULT_TOKENS, block
 from agentcore_memory.reading.calls import Patience
 from agentcore_memory.reading.notes import Note
 from agentcore_memory.reading.past import Excerpt
 from agentcore_memory.reading.periods import Period, period_in
 from agentcore_memory.reading.rivals import together, with_doubts
-from agentcore_memory.reading.view import OURS, PAST, Name, View, read_past
+from agentcore_memory.reading.view import OURS, PAST, Name, View
 from agentcore_memory.receipt import Receipt
 from agentcore_memory.schemas import events, inbox
 from agentcore_memory.schemas.ends import read_until
 from agentcore_memory.schemas.namespaces import PASSAGES, PROCESSOR
 from agentcore_memory.schemas.records import HANDLE, handle_of
-from agentcore_memory.schemas.text import slug
+from agentcore_memory.schemas.text import singular, slug, tidy
 from agentcore_memory.stack import Stack
 
 _P = ParamSpec("_P")
@@ -89,7 +92,7 @@ class Session:
             if now is None:
                 return block([], [], max_tokens, unread).text
             said = (
-                self._view.said(query, now, self.max_age, patience, search=self.searches > 0)
+                self._view.said(query, self._projects(context), now, self.max_age, patience, search=self.searches > 0)
                 if PAST in self.sources
                 else []
             )
@@ -112,20 +115,28 @@ class Session:
             return with_doubts(self._applicable(context, now or 0))
 
     def search_past(
-        self, query: str, *, after: date | str | None = None, before: date | str | None = None, limit: int = 10
+        self,
+        query: str,
+        *,
+        after: date | str | None = None,
+        before: date | str | None = None,
+        project: str | None = None,
+        limit: int = 10,
     ) -> list[Excerpt]:
         """What was said, and answers that no longer hold, the most relevant first.
 
         It looks from the start of `after` until the start of `before`, or else in a time that the query names.
+        `project` names another than the session's, or is "*" for all.
         """
         _check_limit(limit)
         given, now = Period.between(after, before), self.stack.now()
         if not self.stack.outputs.passage_retention_days:
             raise Failure("this stack keeps no passages; set passageRetentionDays in its config, and deploy it")
         owned, period = ActorRecords(self.stack, self.actor), given or period_in(_checked(query), now)
-        said = read_past(owned, _checked(query), now, period or Period())
+        projects = [] if project == "*" else [project] if project else self._projects()
+        said = read_past(owned, _checked(query), projects, now, period or Period())
         if not said and period and period.month:
-            said = read_past(owned, query, now, Period())
+            said = read_past(owned, query, projects, now, Period())
         return weighing.search(query, said, period)[:limit]
 
     def answers(self, key: str, *, partial: bool = False) -> list[Note]:
@@ -151,15 +162,9 @@ class Session:
             return
         stack = self.stack.hasty if keep_trying else self.stack
         now = stack.now()
-        said = [inbox.Message("USER", user, self._stamp(now))] if user else []
-        said += [inbox.Message("ASSISTANT", assistant, self._stamp(now))] if assistant else []
-        store = functools.partial(
-            stack.client("bedrock-agentcore").create_event,
-            **self._place,
-            eventTimestamp=datetime.fromtimestamp(said[-1].at / 1000, UTC),
-            payload=events.payload(said),
-            clientToken=str(uuid.uuid4()),
-        )
+        said = [inbox.Message("USER", user, self._stamp(now), self.project)] if user else []
+        said += [inbox.Message("ASSISTANT", assistant, self._stamp(now), self.project)] if assistant else []
+        store = functools.partial(stack.add_event, self.actor, self.id, said, str(uuid.uuid4()))
         self._outbox.put(store) if keep_trying else store()
 
     def remember(
@@ -171,7 +176,7 @@ class Session:
         until: date | timedelta | str | None = None,
         replaces: str | Sequence[str] = (),
     ) -> Receipt:
-        """With `key`, `text` is that key's new answer. Without `scope` it holds in any context, whatever the session's.
+        """With `key`, `text` is that key's new answer. Without `scope` it holds anywhere, unless it says "this repo".
 
         `until` is a length of time, a time (in UTC unless it says otherwise), a day through which it holds, or words
         such as "friday". `replaces` names the keys of notes that it makes out of date.
@@ -198,9 +203,9 @@ class Session:
         With `keep_trying`, as for `add`, it does not wait.
         """
         if keep_trying:
-            return self._outbox.put(replace(self, stack=self.stack.hasty)._flush)
+            return self._outbox.put(replace(self, stack=self.stack.hasty).hand_over)
         self._outbox.drain()
-        if (keys := self._flush()) and wait and self.stack.still_pending(keys, wait):
+        if (keys := self.hand_over()) and wait and self.stack.still_pending(keys, wait):
             raise Failure(f"the messages are sent, but not learned after {wait:g} seconds; see `memctl status`")
         return None
 
@@ -213,12 +218,20 @@ class Session:
     aflush = _in_a_thread(flush)
 
     @property
-    def _place(self) -> dict[str, str]:
-        return {"memoryId": self.stack.outputs.memory_id, "actorId": self.actor, "sessionId": self.id}
+    def project(self) -> str:
+        """What "this repo" means in the session: its context's project, if that has just one."""
+        return tidy(named[0]) if len(named := self._projects()) == 1 else ""
 
-    def _flush(self) -> list[str]:
+    def _projects(self, context: Context | None = None) -> list[str]:
+        given = {singular(slug(name)): values for name, values in {**self.context, **(context or {})}.items()}
+        named = given.get("project", ())
+        return list(filter(str.strip, [named] if isinstance(named, str) else named))
+
+    def hand_over(self) -> list[str]:
+        """`flush`, for a caller who does its own waiting. Returns the entries' keys in the inbox."""
         pages = self.stack.client("bedrock-agentcore").get_paginator("list_events")
-        listed = pages.paginate(**self._place, includePayloads=True, PaginationConfig={"PageSize": 100})
+        place = {"memoryId": self.stack.outputs.memory_id, "actorId": self.actor, "sessionId": self.id}
+        listed = pages.paginate(**place, includePayloads=True, PaginationConfig={"PageSize": 100})
         since = self._view.flushed_until
         said = events.latest((page["events"] for page in listed), FLUSHED_MESSAGES, since, _FLUSHED.history_window)
         recent = range(max(len(said) - FLUSHED_MESSAGES, 0), len(said))
@@ -233,6 +246,8 @@ class Session:
         return keys
 
     def _send(self, entry: inbox.Remember | inbox.Retract | inbox.Conversation) -> str:
+        if not isinstance(entry, inbox.Conversation):
+            entry = msgspec.structs.replace(entry, project=self.project)
         key, now = self.stack.send(inbox.Address("agent", self.actor), entry), self.stack.now()
         with self._view.lock:
             self._view.sent(key, None if isinstance(entry, inbox.Conversation) else entry, now)

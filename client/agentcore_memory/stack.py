@@ -10,7 +10,8 @@ import threading
 import time
 import urllib.error
 import urllib.request
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
 
@@ -20,7 +21,7 @@ from botocore.config import Config
 from botocore.exceptions import ClientError
 
 from agentcore_memory.errors import BadInput, Failure, Unreachable, code_of, is_denied
-from agentcore_memory.schemas import inbox, receipts
+from agentcore_memory.schemas import events, inbox, receipts
 from agentcore_memory.schemas.outputs import FOLDER_HEADER, Outputs, folder_id
 from agentcore_memory.store import RecordReader
 
@@ -111,15 +112,30 @@ class Stack:
         self.client("s3").put_object(Bucket=self.outputs.bucket_name, Key=key, Body=body)
         return key
 
+    def add_event(self, actor: str, session: str, said: Sequence[inbox.Message], token: str) -> None:
+        """Once, however often it is called with the same token."""
+        self.client("bedrock-agentcore").create_event(
+            memoryId=self.outputs.memory_id,
+            actorId=actor,
+            sessionId=session,
+            eventTimestamp=datetime.fromtimestamp(said[-1].at / 1000, UTC),
+            payload=events.payload(said),
+            clientToken=token,
+        )
+
     def as_understood(self, entry: inbox.Entry) -> inbox.Entry:
         """Without the fields that the processor of an earlier release would refuse."""
-        if self.outputs.receipts or not isinstance(entry, inbox.Remember | inbox.Retract):
+        if self.outputs.receipts or isinstance(entry, inbox.Observations):
             return entry
+        replace = msgspec.structs.replace
+        if isinstance(entry, inbox.Conversation):
+            said, before = ([replace(one, project="") for one in part] for part in (entry.messages, entry.history))
+            return replace(entry, messages=said, history=before)
         if isinstance(entry, inbox.Retract):
-            return msgspec.structs.replace(entry, receipt=False)
+            return replace(entry, receipt=False, project="")
         if entry.replaces:
             raise Failure("this stack does not know `replaces` yet; run `pulumi up` with this release, or retract")
-        return msgspec.structs.replace(entry, receipt=False, imported=False)
+        return replace(entry, receipt=False, imported=False, project="")
 
     def is_pending(self, key: str) -> bool:
         """A listing, since IAM can bind that to a prefix and S3 tells "not found" only to those who may list."""

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from mypy_boto3_bedrock_agentcore import BedrockAgentCoreClient
 
 PAGE = 100
+QUERY_CHARACTERS = 10_000
 _NOT_FOUND = "ResourceNotFoundException"
 
 
@@ -26,7 +27,7 @@ class Filter(NamedTuple):
 
     key: str
     operator: str
-    number: float | None = None
+    value: float | str | None = None
 
 
 class RecordReader:
@@ -54,7 +55,7 @@ class RecordReader:
         """Best first."""
         pages = self._client.get_paginator("retrieve_memory_records").paginate(
             memoryId=self._memory_id,
-            searchCriteria={"searchQuery": query, "topK": limit} | _filters(only),
+            searchCriteria={"searchQuery": query[:QUERY_CHARACTERS], "topK": limit} | _filters(only),
             PaginationConfig={"PageSize": limit, "MaxItems": limit},
             **_where(namespace, and_below),
         )
@@ -68,8 +69,9 @@ def _where(namespace: str, and_below: bool) -> Any:
 def _filters(only: Sequence[Filter]) -> Any:
     rules = [
         {"left": {"metadataKey": key}, "operator": operator}
-        | ({} if number is None else {"right": {"metadataValue": {"numberValue": number}}})
-        for key, operator, number in only
+        | ({} if value is None else {"right": {"metadataValue": {kind: value}}})
+        for key, operator, value in only
+        for kind in ["stringValue" if isinstance(value, str) else "numberValue"]
     ]
     return {"metadataFilters": rules} if rules else {}
 

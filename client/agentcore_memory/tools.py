@@ -80,6 +80,7 @@ class _Search(msgspec.Struct, forbid_unknown_fields=True):
     query: str
     after: str | None = None
     before: str | None = None
+    project: str | None = None
     max_tokens: str | None = None
 
 
@@ -119,6 +120,7 @@ def tools(outputs: Outputs) -> list[Tool]:
         query="The words that would have been used, and a time if there is one, such as `refund last month`.",
         after="The first day to look at, as 2027-03-01.",
         before="The day after the last.",
+        project="Only to look in another project than this one: its name, or * for all.",
         max_tokens=budget,
     )
     remember = schema(
@@ -156,9 +158,9 @@ def schema(**properties: str | dict[str, Any]) -> dict[str, Any]:
 
 
 def parsed(arguments: Mapping[str, Any], kind: type[_Arguments]) -> _Arguments:
-    required = kind.__struct_fields__[0]
+    required = [field.name for field in msgspec.structs.fields(kind) if field.required]
     try:
-        meant = {name: _meant(name, given, optional=name != required) for name, given in arguments.items()}
+        meant = {name: _meant(name, given, optional=name not in required) for name, given in arguments.items()}
         return msgspec.convert(meant, kind)
     except (msgspec.DecodeError, RecursionError) as error:
         raise BadInput(f"{error}; the arguments are {', '.join(kind.__struct_fields__)}") from None
@@ -202,7 +204,9 @@ def _recall(chat: Session, arguments: Mapping[str, Any]) -> str:
 
 def _search(chat: Session, arguments: Mapping[str, Any]) -> str:
     given, chat = parsed(arguments, _Search), replace(chat, stack=chat.stack.hasty)
-    found = chat.search_past(given.query, after=given.after, before=given.before, limit=MOST_EXCERPTS)
+    found = chat.search_past(
+        given.query, after=given.after, before=given.before, project=given.project, limit=MOST_EXCERPTS
+    )
     return block([], found, _budget(given.max_tokens)).text or "Nothing that was said matches. Try other words."
 
 

@@ -1,6 +1,7 @@
 """`memctl forget`."""
 
 import sys
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -12,6 +13,7 @@ from agentcore_memory.schemas import scopes
 from agentcore_memory.schemas.text import clip, tidy
 from memctl.commands.options import Actor, Data, Json, OutputsFile, StackName, connect, pairs, require_known
 from memctl.operations import erasure
+from memctl.operations.desk import Desk, Target
 from memctl.operations.stack import Stack
 from memctl.output import console
 from memctl.output.console import tell
@@ -41,7 +43,7 @@ def forget(
     if only and not memory:
         raise BadInput("--scope needs a key, such as `memctl forget ann coding.indentation --scope languages=Go`")
     owned = ActorRecords(connect(stack, outputs, data), actor)
-    results = _some(owned, " ".join(memory), pairs(only), yes) if memory else [_everything(owned, yes, wait)]
+    results = _some(owned, " ".join(memory), pairs(only), yes) if memory else [_everything(owned, yes, wait, data)]
     owned.stack.scrub()
     if as_json:
         return console.print_json({"actor": actor} | result for result in results)
@@ -52,12 +54,14 @@ def forget(
     return None
 
 
-def _everything(owned: ActorRecords[Stack], yes: bool, wait: float) -> dict[str, Any]:
+def _everything(owned: ActorRecords[Stack], yes: bool, wait: float, data: Path | None) -> dict[str, Any]:
     if not any((found := erasure.survey(owned)).values()):
         require_known(owned)
     counts = ", ".join(count(number, name.removesuffix("s")) for name, number in found.items())
     _confirm(f"This erases all of {owned.actor} from {owned.stack.outputs.memory_id}: {counts}.", yes)
     left = erasure.out_of_reach(owned)
+    if data:
+        Desk.of(Target(owned.actor, [], str(data.expanduser()))).clear()
     erasure.erase_actor(owned, wait, tell)
     if undecided := owned.undecided():
         ids = ", ".join(f"{record.id} in {record.namespace}" for record in undecided[:10])

@@ -19,6 +19,7 @@ from agentcore_memory.schemas.times import DAY_MS, is_undated, moment
 from memctl.commands.options import Data, Json, NoWait, OutputsFile, StackName, connect, require_known
 from memctl.operations import backfilling, conversations, prices, readers
 from memctl.operations.bulk import Sender
+from memctl.operations.heard import Heard
 from memctl.operations.importing import Import, Tally
 from memctl.operations.jsonl import SHOWN_PROBLEMS
 from memctl.operations.stack import Stack
@@ -64,8 +65,11 @@ def import_(
             spool = cleanup.enter_context(readers.read(files, options))
         _tell_what_was_read(spool, dated=bool(undated))
         size, erased_at = (stack.outputs.message_trigger, stack.admin.erased_at) if stack else (STOCK_WINDOW, _never)
-        importing = Import(spool, size, erased_at, replies=bool(stack and stack.outputs.passage_retention_days))
+        replies = bool(stack and stack.outputs.passage_retention_days)
+        importing = Import(spool, size, erased_at, replies, Heard(stack) if stack else None)
         total = _show(importing.tallies(), as_json, stack, now)
+        if importing.skipped:
+            tell(f"Left out: {count(len(importing.skipped), 'message')} that a hook has stored already.")
         if not total["actors"]:
             raise BadInput("there is nothing that a user said in it; docs/importing.md lists the formats that are read")
         if dry_run or not stack:

@@ -1,12 +1,15 @@
 """Commands that read one actor's memory."""
 
+from collections import defaultdict
 from typing import Annotated
 
 import msgspec
 import typer
 
-from agentcore_memory.reading.actor_records import ActorRecords
-from agentcore_memory.reading.wording import count, scope_words
+from agentcore_memory.reading.actor_records import ActorRecords, OwnedRecord
+from agentcore_memory.reading.notes import Note
+from agentcore_memory.reading.wording import count, gist, scope_words
+from agentcore_memory.schemas.scopes import PROJECTS
 from agentcore_memory.schemas.text import fold
 from agentcore_memory.schemas.times import is_undated
 from memctl.commands.options import Actor, Data, Json, OutputsFile, StackName, connect, require_known
@@ -33,9 +36,25 @@ def list_(
             for story in [stories.get(fold(held.key or ""))]
         )
     elif found:
-        rows = ((held.strategy, *console.memory_cells(held.content), console.standing(held.content)) for held in found)
-        console.print_table(["Strategy", "Memory", "Applies to", "Confidence", "Origin"], rows)
+        for project, held in _by_project(found):
+            say(project, "bold")
+            console.print_table(["Memory", "Applies to", "Origin", "Confidence", "Key or strategy"], map(_cells, held))
+            say("")
     tell(f"{actor} has {count(len(found), 'record')}.")
+
+
+def _by_project(found: list[OwnedRecord]) -> list[tuple[str, list[OwnedRecord]]]:
+    grouped = defaultdict(list)
+    for held in found:
+        grouped[", ".join((held.ours or {}).get("applies_when", {}).get(PROJECTS, ()))].append(held)
+    return [(f"In {name}" if name else "In any project", grouped[name]) for name in sorted(grouped)]
+
+
+def _cells(held: OwnedRecord) -> list[str]:
+    note, confidence = Note.of(held), console.memory_cells(held.content)[2]
+    scope = scope_words({name: values for name, values in note.scope.items() if name != PROJECTS})
+    words = note.words or note.value or (note.text if note.key else gist(held.content))
+    return [words, scope * bool(note.value), console.standing(held.content), confidence, note.key or held.strategy]
 
 
 def why(

@@ -62,6 +62,7 @@ def search(
     query: Annotated[str, typer.Argument(help="Words, and perhaps a time: 'refund last month'.")],
     after: Annotated[str | None, typer.Option(help="The first day to look at: 2027-01-01.")] = None,
     before: Annotated[str | None, typer.Option(help="The day after the last.")] = None,
+    project: Annotated[str | None, typer.Option(help="Leave out what was said in other projects.")] = None,
     limit: Annotated[int, typer.Option(help="The most to show.")] = 10,
     as_json: Json = False,
     stack: StackName = None,
@@ -73,11 +74,15 @@ def search(
     Example: memctl search ann "router fault" --after 2027-01-01 --stack dev
     """
     deployed = connect(stack, outputs, data)
-    found = agentcore_memory.Client(deployed).session(actor).search_past(query, after=after, before=before, limit=limit)
+    found = (
+        agentcore_memory.Client(deployed)
+        .session(actor)
+        .search_past(query, after=after, before=before, project=project, limit=limit)
+    )
     if as_json:
         console.print_json({"actor": actor} | msgspec.to_builtins(one) for one in found)
     elif found:
-        console.print_table(["Time (UTC)", "Session", "Who", "Words"], map(_cells, found))
+        console.print_table(["Time (UTC)", "Project or session", "Who", "Words"], map(_cells, found))
     if not found:
         require_known(ActorRecords(deployed, actor))
         tell("Nothing that was said matches.")
@@ -85,4 +90,4 @@ def search(
 
 def _cells(one: agentcore_memory.Excerpt) -> list[str]:
     when = "undated" if one.at.date() == UNDATED else f"{one.at:%Y-%m-%d %H:%M}"
-    return [when, one.session, speaker(one), one.text]
+    return [when, one.project or one.session, speaker(one), one.text]

@@ -2,15 +2,19 @@
 
 import contextlib
 import uuid
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from agentcore_memory import BadInput, Client
 from agentcore_memory.schemas.namespaces import ACTOR_ID
+from agentcore_memory.schemas.scopes import PROJECTS
+from agentcore_memory.schemas.text import slug
 from memctl.commands.local import Ranking, RealModel, Settings
 from memctl.commands.options import Component, Data, OutputsFile, StackName, connect, pairs, refuse_outputs
 from memctl.commands.sharing import shared
+from memctl.operations.projects import project_of
 from memctl.operations.stack import Stack
 
 MAX_AGE_SECONDS = 15
@@ -20,7 +24,12 @@ MAX_AGE_SECONDS = 15
 def mcp(
     actor: Annotated[str, typer.Option(help="Whose memory it is.", show_default=False)],
     group: Annotated[list[str] | None, typer.Option(help="A group to read beneath the actor.")] = None,
-    context: Annotated[list[str] | None, typer.Option(help="Where the agent works, such as projects=api.")] = None,
+    context: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="Where the agent works, such as languages=Go. The project is the working folder's, unless this names one."
+        ),
+    ] = None,
     stack: StackName = None,
     outputs: OutputsFile = None,
     data: Data = None,
@@ -51,9 +60,13 @@ def mcp(
             actor,
             f"mcp-{uuid.uuid4().hex[:12]}",
             groups=group or (),
-            context=pairs(context),
+            context=_with_the_project(pairs(context)),
             max_age=0 if memory.outputs.endpoint else MAX_AGE_SECONDS,
         )
         from memctl.operations.mcp_server import serve, server  # slow, and no other command needs it
 
         serve(server(memory, chat, revive))
+
+
+def _with_the_project(context: dict[str, list[str]]) -> dict[str, list[str]]:
+    return context if PROJECTS in map(slug, context) else context | {PROJECTS: [project_of(str(Path.cwd()))]}

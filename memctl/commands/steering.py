@@ -13,13 +13,15 @@ from agentcore_memory.reading.wording import count, scope_words
 from agentcore_memory.receipt import Receipt, in_words
 from agentcore_memory.schemas.receipts import Outcome
 from agentcore_memory.schemas.records import HANDLE
+from agentcore_memory.schemas.scopes import MAX_SCOPE_CHARACTERS
+from agentcore_memory.schemas.text import tidy
 from memctl.commands.options import Actor, Data, Json, NoWait, OutputsFile, StackName, connect, pairs, require_known
 from memctl.operations import steering
 from memctl.operations.inbox import wait_for
 from memctl.operations.stack import Stack
 from memctl.output import console
 from memctl.output.console import say, tell
-from processor.admin import Story, matching, no_such_key
+from processor.admin import NO_PROJECT, Story, matching, no_such_key
 
 Key = Annotated[list[str], typer.Argument(help="A key, or an edge such as `api depends_on db`.", show_default=False)]
 Chosen = Annotated[list[str], typer.Argument(help="A key, or an id, that `review` shows.", show_default=False)]
@@ -113,7 +115,7 @@ def review(
     outputs: OutputsFile = None,
     data: Data = None,
 ) -> None:
-    """List what waits, what conflicts with a pin, and rivals, each with its quote.
+    """List what waits, what conflicts with a pin, rivals, and answers that lack their project, each with its quote.
 
     Example: memctl review ann --group team-payments --stack prod
     """
@@ -135,6 +137,7 @@ def review(
 def approve(
     actor: Actor,
     chosen: Chosen,
+    project: Annotated[str, typer.Option(help='Which project "this repo" was.', show_default=False)] = "",
     no_wait: NoWait = False,
     as_json: Json = False,
     stack: StackName = None,
@@ -150,8 +153,13 @@ def approve(
     if len(items) > 1:
         choices = "; ".join(f"{item.id} for {item.row()['value'] or 'ending it'}" for item in items)
         raise BadInput(f"several wait under that key; give the id of one: {choices}")
+    if items[0].status == NO_PROJECT and not tidy(project):
+        raise BadInput('it is for "this repo"; say which with --project, such as --project acme/billing-api')
+    if len(project) > MAX_SCOPE_CHARACTERS:
+        raise BadInput(f"a project's name has up to {MAX_SCOPE_CHARACTERS} characters")
     with _minding_pins(deployed, actor):
-        if _done(deployed, actor, deployed.admin.decide(actor, items, approve=True), no_wait, as_json):
+        sent = deployed.admin.decide(actor, items, approve=True, project=tidy(project))
+        if _done(deployed, actor, sent, no_wait, as_json):
             _show(actor, [_story(deployed, actor, [items[0].key])[1]], as_json)
 
 

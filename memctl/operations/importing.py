@@ -1,7 +1,7 @@
 """From what was read to the inbox's entries."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from agentcore_memory.schemas import events, inbox
 from memctl.operations.bulk import Job
@@ -32,6 +32,9 @@ class Import:
     erased_at: Callable[[str], int]
     replies: bool = False
     """Whether a window in which only the assistant speaks is sent too, for its passages."""
+    heard: Callable[[str, str], Callable[[Message], bool]] | None = None
+    """For an actor's session, which of its messages a hook has stored already."""
+    skipped: set[tuple[str, float | None]] = field(default_factory=set)
 
     def work(self, relearn: str = "") -> Iterator[tuple[str, Iterator[Job]]]:
         return ((actor, self._jobs(Tally(actor), relearn)) for actor in self.spool.actors())
@@ -46,13 +49,23 @@ class Import:
     def _jobs(self, tally: Tally, relearn: str = "") -> Iterator[Job]:
         erased_at = self.erased_at(tally.actor)
         for session in self.spool.sessions(tally.actor):
-            messages = self._counted(self.spool.session(tally.actor, session), erased_at, tally)
+            messages = self._counted(self._unheard(tally.actor, session), erased_at, tally)
             if session:
                 tally.sessions += 1
                 said, cut = map(_said, messages), events.Cut(self.window_size)
                 yield from events.windows(session, said, cut, relearn=relearn, replies=self.replies)
             else:
                 yield from map(statement, messages)
+
+    def _unheard(self, actor: str, session: str) -> Iterator[Message]:
+        was_heard = None
+        for message in self.spool.session(actor, session):
+            if message.project and self.heard:
+                was_heard = was_heard or self.heard(actor, session)
+            if was_heard and was_heard(message):
+                self.skipped.add((actor, message.time))
+            else:
+                yield message
 
     @staticmethod
     def _counted(messages: Iterator[Message], erased_at: int, tally: Tally) -> Iterator[Message]:
@@ -81,7 +94,9 @@ def characters(job: Job) -> int:
 
 
 def _said(message: Message) -> inbox.Message:
-    return inbox.Message("USER" if message.role == "USER" else "ASSISTANT", message.text, _at(message.time))
+    return inbox.Message(
+        "USER" if message.role == "USER" else "ASSISTANT", message.text, _at(message.time), message.project
+    )
 
 
 def _at(seconds: float | None) -> int:

@@ -11,11 +11,15 @@ from mcp import types
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
-from agentcore_memory import BadInput, Failure, Session
+from agentcore_memory import BadInput, Failure, Note, Session
 from agentcore_memory.errors import is_denied
+from agentcore_memory.reading.actor_records import ActorRecords
+from agentcore_memory.reading.block import block
+from agentcore_memory.reading.view import OURS
 from agentcore_memory.reading.wording import quoted, scope_words
+from agentcore_memory.schemas.scopes import is_elsewhere
 from agentcore_memory.schemas.times import is_undated
-from agentcore_memory.tools import Tool, parsed, schema, tools
+from agentcore_memory.tools import MOST_TOKENS, Tool, parsed, schema, tools
 from memctl.operations.stack import Stack
 from processor import admin
 
@@ -27,6 +31,12 @@ call remember: do so when the user states a lasting preference, rule or fact, or
 _WHY = """\
 Show where a note came from: the user's words, when they were said, and what the note replaced. Call it when the user \
 asks why you believe something, or doubts a note. It needs an operator's role; if it is refused, do not try again."""
+_LIST = """\
+List all that is remembered of the user, in general and for this project. Call it when they ask what you know."""
+
+
+class _List(msgspec.Struct, forbid_unknown_fields=True):
+    project: str | None = None
 
 
 class _Why(msgspec.Struct, forbid_unknown_fields=True):
@@ -35,7 +45,9 @@ class _Why(msgspec.Struct, forbid_unknown_fields=True):
 
 def server(stack: Stack, chat: Session, before_a_call: Callable[[], None] | None = None) -> Server[Any]:
     why = Tool("why", _WHY, schema(key="A note's key, or some words of the note."), functools.partial(_why, stack))
-    offered = {tool.name: tool for tool in (*tools(stack.outputs), why)}
+    every = schema(project="Another project's name, or * for all. Leave it out for this one.") | {"required": []}
+    listing = Tool("list", _LIST, every, _list)
+    offered = {tool.name: tool for tool in (*tools(stack.outputs), why, listing)}
 
     async def list_tools(*_: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=list(map(_described, offered.values())))
@@ -67,6 +79,19 @@ def serve(serving: Server[Any]) -> None:
 def _described(tool: Tool) -> types.Tool:
     hints = types.ToolAnnotations(read_only_hint=not tool.writes, destructive_hint=tool.writes, open_world_hint=False)
     return types.Tool(name=tool.name, description=tool.description, input_schema=tool.schema, annotations=hints)
+
+
+def _list(chat: Session, arguments: Mapping[str, Any]) -> str:
+    project = parsed(arguments, _List).project or chat.project or "*"
+    notes = [
+        Note.of(held, None if owner == chat.actor else owner)
+        for owner in (chat.actor, *chat.groups)
+        for source in OURS
+        for held in ActorRecords(chat.stack.hasty, owner).listed(source)
+    ]
+    now = chat.stack.now()
+    here = [n for n in notes if not n.has_ended(now) and (project == "*" or not is_elsewhere(n.scope, [project]))]
+    return block(sorted(here, key=lambda note: note.text), [], MOST_TOKENS).text or "Nothing is remembered."
 
 
 def _why(stack: Stack, chat: Session, arguments: Mapping[str, Any]) -> str:

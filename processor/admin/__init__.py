@@ -3,6 +3,6 @@
 from processor.admin.door import Admin
 from processor.admin.history import Entry, Story, matching, no_such_key
 from processor.admin.patience import persistently
-from processor.admin.reviewing import Item
+from processor.admin.reviewing import NO_PROJECT, Item
 
-__all__ = ["Admin", "Entry", "Item", "Story", "matching", "no_such_key", "persistently"]
+__all__ = ["NO_PROJECT", "Admin", "Entry", "Item", "Story", "matching", "no_such_key", "persistently"]

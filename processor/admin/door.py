@@ -78,18 +78,26 @@ class Admin:
         for lines in filter(None, (copy.topics[id_].observations for id_ in copy.read_all_passages())):
             yield {"session": lines[0].session, "observations": msgspec.to_builtins(lines)}
 
+    def heard_live(self, actor: str, session: str) -> list[int]:
+        """The times of a session's messages that are in passages, and were not imported."""
+        stored = self._ledger.topics.passages_from(actor, session, 0)
+        return [line.at for _, topic in stored for line in topic.observations if not line.imported]
+
     def review(self, actor: str, groups: Iterable[str] = ()) -> list[reviewing.Item]:
         own = self._truths(heard := self._observations(actor))
-        found = [item for truth in own.values() for item in reviewing.items(truth)]
+        found = [
+            item for truth in own.values() for item in (*reviewing.items(truth), *reviewing.without_a_project(truth))
+        ]
         found += reviewing.rivals([answer for truth in own.values() for answer in truth.answers])
         for group in sorted(set(groups) - {actor}):
             found += reviewing.against_group(own, heard, group, self._truths(self._observations(group)))
         return sorted(found, key=lambda item: (item.status, item.key))
 
-    def decide(self, actor: str, items: Iterable[reviewing.Item], *, approve: bool) -> str:
+    def decide(self, actor: str, items: Iterable[reviewing.Item], *, approve: bool, project: str = "") -> str:
         """Returns the key of the entry in the inbox."""
         now = self._after_all(self._observations(actor))
-        return self._send(actor, [s for item in items for s in (item.approved(now) if approve else item.rejected(now))])
+        verdicts = (item.approved(now, project) if approve else item.rejected(now) for item in items)
+        return self._send(actor, [seen for verdict in verdicts for seen in verdict])
 
     def unpin(self, actor: str, topic: str, scope: scopes.Scope) -> str | None:
         """None if nothing is pinned there."""

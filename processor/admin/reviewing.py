@@ -13,6 +13,9 @@ from processor.publishing.records import end_of
 from processor.truth.observations import RETRACTED, Observation
 from processor.truth.resolution import Answer, Truth, mentions
 
+NO_PROJECT = "no project"
+_UNNAMED = (scopes.PROJECTS, scopes.THIS_PROJECT)
+
 
 class Item(NamedTuple):
     """One value or ending that is not in effect, or an answer that may have replaced another."""
@@ -34,7 +37,9 @@ class Item(NamedTuple):
     @property
     def id(self) -> str:
         latest, rival = self.observations[-1], [self.rival.mark] if self.rival else []
-        return digest(fold(self.key), fold(latest.value), latest.ends, *rival)[:8]
+        return digest(
+            fold(self.key), fold(latest.value), latest.ends, *rival, *[NO_PROJECT] * (self.status == NO_PROJECT)
+        )[:8]
 
     def row(self) -> dict[str, Any]:
         latest = self.observations[-1]
@@ -55,19 +60,24 @@ class Item(NamedTuple):
             "against_key": self.rival and self.rival.latest.key,
         }
 
-    def approved(self, now: int) -> list[Observation]:
-        """The operator says the same, now. Of two rivals, that ends the earlier."""
+    def approved(self, now: int, project: str = "") -> list[Observation]:
+        """The operator says the same, now. Of two rivals, that ends the earlier. `project` names "this repo"."""
         if self.rival:
-            ending = {"ends": True, "edge": None, "category": "", "quote": RETRACTED, "until": 0, "rivals": ()}
-            cells = {seen.cell: seen for seen in self.rival.evidence}.values()
-            return [_by_operator(seen, now, **ending, pinned=False, whole=False, everywhere=False) for seen in cells]
-        return [_by_operator(seen, now, confidence=1.0) for seen in self.observations]
+            return [_ending(seen, now) for seen in {seen.cell: seen for seen in self.rival.evidence}.values()]
+        named = {_UNNAMED: (scopes.PROJECTS, project)} if project else {}
+        said = [
+            _by_operator(seen, now, confidence=1.0, cell=tuple(named.get(part, part) for part in seen.cell))
+            for seen in self.observations
+        ]
+        return [*said, *(_ending(seen, now) for seen in self.observations if project and _UNNAMED in seen.cell)]
 
     def rejected(self, now: int) -> list[Observation]:
         """Of two rivals, both then hold."""
         if self.rival:
             mark = self.rival.mark
             return [_by_operator(s, now, rivals=tuple(m for m in s.rivals if m != mark)) for s in self.observations]
+        if self.status == NO_PROJECT:
+            return [_ending(seen, now) for seen in self.observations]
         return [_by_operator(seen, now, verdict="reject", until=0) for seen in self.observations]
 
 
@@ -77,6 +87,12 @@ def items(truth: Truth) -> Iterator[Item]:
         conflict = any(truth.fates[seen] == "conflict" for seen in alike)
         rivals = (answer.latest.value for answer in truth.answers if any(_meets(answer, seen) for seen in alike))
         yield Item("conflict" if conflict else "waiting", alike, next(rivals, None))
+
+
+def without_a_project(truth: Truth) -> Iterator[Item]:
+    """Answers for "this repo", from a session that did not say which that was."""
+    evidence = (seen for answer in truth.answers for seen in answer.evidence if _UNNAMED in seen.cell)
+    return (Item(NO_PROJECT, alike) for alike in _by_claim(evidence))
 
 
 def rivals(answers: Sequence[Answer]) -> Iterator[Item]:
@@ -130,6 +146,11 @@ def _by_claim(observations: Iterable[Observation]) -> list[list[Observation]]:
 def _meets(answer: Answer, seen: Observation) -> bool:
     own, cells = scopes.identity(seen.cell), (scopes.identity(other.cell) for other in answer.evidence)
     return any(scopes.covers(cell, own) or (seen.everywhere and scopes.covers(own, cell)) for cell in cells)
+
+
+def _ending(seen: Observation, now: int) -> Observation:
+    ending = {"ends": True, "edge": None, "category": "", "quote": RETRACTED, "until": 0, "rivals": ()}
+    return _by_operator(seen, now, **ending, pinned=False, whole=False, everywhere=False)
 
 
 def _by_operator(seen: Observation, now: int, **fields: Any) -> Observation:

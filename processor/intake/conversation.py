@@ -21,6 +21,8 @@ class Turn:
     """Whether the client gave its time."""
     fingerprint: str = ""
     """`payload.fingerprint` of its message: the same however it is delivered."""
+    project: str = ""
+    """Where it was said, if the agent told us."""
     doubted: frozenset[int] = field(default=frozenset(), repr=False)
     """Which of its words may be someone else's: see `language.hearsay`."""
 

@@ -84,7 +84,7 @@ def window_of(entry: inbox.Conversation, actor: str, job: str, arrived: int) -> 
         return arrived if arrived and message.at > arrived + CLOCK_SKEW_MS else message.at
 
     def items(messages: list[inbox.Message]) -> list[msgspec.Raw]:
-        fields = ({"role": m.role, "content": {"text": m.text}, "at": said(m)} for m in messages)
+        fields = ({"role": m.role, "content": {"text": m.text}, "at": said(m), "project": m.project} for m in messages)
         return [msgspec.Raw(msgspec.json.encode(item)) for item in fields]
 
     times = list(map(said, entry.messages))

@@ -6,7 +6,9 @@ from dataclasses import replace
 
 import msgspec
 
+from agentcore_memory.schemas.scopes import MAX_SCOPE_CHARACTERS
 from agentcore_memory.schemas.sentences import sentences
+from agentcore_memory.schemas.text import tidy
 from agentcore_memory.schemas.times import CLOCK_SKEW_MS
 from processor.intake.conversation import Conversation, Turn
 from processor.intake.envelopes import unwrap
@@ -66,6 +68,7 @@ class _Reader:
                     index=place,
                     at=message.at or at or 0,
                     fingerprint=fingerprint(self._session, message),
+                    project=tidy(message.project)[:MAX_SCOPE_CHARACTERS],
                     doubted=hearsay("\n".join(lines)) if may_teach else frozenset(),
                 ),
             )

@@ -54,6 +54,7 @@ class Message(msgspec.Struct):
     content: _Content
     at: int | None = None
     """Our client's stamp."""
+    project: str = ""
 
 
 _Oversized: TypeAlias = tuple[str, Literal["user", "assistant", "tool"]]
@@ -62,6 +63,7 @@ _Oversized: TypeAlias = tuple[str, Literal["user", "assistant", "tool"]]
 
 class _Stamps(msgspec.Struct, rename={"times": STAMPS}):
     times: list[int]
+    project: str = ""
 
 
 class _Blob(msgspec.Struct):
@@ -116,22 +118,22 @@ def messages(items: Iterable[msgspec.Raw]) -> Iterator[Message]:
 
 
 def _joined(parts: list[Message]) -> Message:
-    return Message(parts[0].role, _Content("".join(part.content.text for part in parts)), parts[0].at)
+    return Message(parts[0].role, _Content("".join(part.content.text for part in parts)), parts[0].at, parts[0].project)
 
 
 def _items(items: Iterable[msgspec.Raw]) -> Iterator[Message]:
-    stamps: Iterator[int] = iter(())
+    stamps: Iterator[tuple[int, str]] = iter(())
     for item in items:
         try:
             message = msgspec.json.decode(item, type=Message)
         except msgspec.ValidationError:
             match _blob(item):
-                case _Stamps(times):
-                    stamps = iter(times)
+                case _Stamps(times, project):
+                    stamps = iter([(at, project) for at in times])
                 case (text, role):
                     yield Message(role.upper(), _Content(text))
         else:
-            message.at = next(stamps, message.at)
+            message.at, message.project = next(stamps, (message.at, message.project))
             yield message
 
 

@@ -1,7 +1,5 @@
 """The schema of the records that the processor publishes."""
 
-import re
-import unicodedata
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
@@ -10,8 +8,16 @@ import msgspec
 
 from agentcore_memory.schemas import passages
 from agentcore_memory.schemas.namespaces import PASSAGE_NAMESPACE, for_actor
-from agentcore_memory.schemas.records import ORDINARY, RECORD_FORMAT, SAID_FROM, SAID_UNTIL, standing
-from agentcore_memory.schemas.scopes import Scope, combine
+from agentcore_memory.schemas.records import (
+    ORDINARY,
+    RECORD_FORMAT,
+    SAID_FROM,
+    SAID_UNTIL,
+    plain,
+    project_mark,
+    standing,
+)
+from agentcore_memory.schemas.scopes import PROJECTS, Scope, combine
 from agentcore_memory.schemas.text import digest, fold
 from agentcore_memory.schemas.times import moment
 from processor.errors import LimitExceeded
@@ -63,7 +69,7 @@ class Policy(NamedTuple):
         said = topic.observations
         if any(seen.of_passages for seen in said):
             lines = [passages.Line(s.value, s.speaker, _time(s.at)) for s in said if s.speaker and s.value]
-            passage = passages.Passage(lines, said[0].session, RECORD_FORMAT)
+            passage = passages.Passage(lines, said[0].session, RECORD_FORMAT, dict(said[0].cell).get(PROJECTS, ""))
             return [self._past(actor, passage, "", said[0].at, said[-1].at)] if lines else []
         answers = [self._render(answer, actor) for answer in self.terms.resolve(said, now).answers]
         return answers + [record for former in self.terms.formers(said, now) for record in self._former(former, actor)]
@@ -77,7 +83,9 @@ class Policy(NamedTuple):
             yield self._past(actor, earlier, digest(fold(value), end), former.evidence[0].at, end)
 
     def _past(self, actor: str, held: passages.Passage | passages.Earlier, slot: str, start: int, end: int) -> Record:
-        metadata = {SAID_FROM: {"numberValue": start // 1000}, SAID_UNTIL: {"numberValue": end // 1000}}
+        metadata: dict[str, Any] = {SAID_FROM: {"numberValue": start // 1000}, SAID_UNTIL: {"numberValue": end // 1000}}
+        if isinstance(held, passages.Passage) and held.project:
+            metadata["scope"] = {"stringValue": project_mark(held.project)}
         text = msgspec.json.encode(held).decode()
         return Record(for_actor(self.passage_namespace, actor), text, metadata, end // 1000, PAST + slot)
 
@@ -122,12 +130,6 @@ def flatten(applies_when: Scope) -> str:
     """`languages=JavaScript+TypeScript`, with a space between dimensions."""
     flat = " ".join(f"{plain(name)}={'+'.join(map(plain, values))}" for name, values in applies_when.items())
     return (flat or "general") if len(flat) <= 256 else "see-content"
-
-
-def plain(value: str) -> str:
-    """A value in the few characters that metadata allows: `C#` is `CSharp`, `日` is `u65e5`."""
-    spelled = unicodedata.normalize("NFC", value).replace("#", "Sharp").replace("+", "Plus").replace(" ", "-")
-    return re.sub(r"[^a-zA-Z0-9._:/@-]", lambda other: f"u{ord(other[0]):04x}", spelled)
 
 
 def _metadata(answer: Answer) -> dict[str, dict[str, Any]]:

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
+from agentcore_memory.schemas.scopes import PROJECTS
 from agentcore_memory.schemas.sentences import sentences
 from agentcore_memory.schemas.text import digest
 from agentcore_memory.schemas.times import is_undated, moment
@@ -39,6 +40,7 @@ def lines_of(transcript: Conversation) -> Iterator[Observation]:
                 speaker="user" if turn.role == "USER" else "assistant",
                 message=digest(turn.role, text)[:16],
                 whole=True,
+                cell=((PROJECTS, turn.project),) if turn.project else (),
                 session=transcript.session,
                 quote="",
                 at=turn.at,
@@ -98,7 +100,8 @@ def grouped(lines: Sequence[Observation]) -> dict[str, tuple[Observation, ...]]:
     size = MOST_CHARACTERS
     for line in lines:
         cost = len(line.value) + _LINE_OVERHEAD
-        if size + cost > MOST_CHARACTERS or (size >= ENOUGH_CHARACTERS and line.speaker == "user"):
+        full = size + cost > MOST_CHARACTERS or (size >= ENOUGH_CHARACTERS and line.speaker == "user")
+        if full or line.cell != groups[-1][0].cell:
             groups.append([])
             size = 0
         groups[-1].append(line)

@@ -5,7 +5,6 @@ An actor id may hold a slash, so `/episodes/ann/x/` can be ann's session `x`, or
 
 import functools
 import itertools
-import math
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -19,7 +18,6 @@ from agentcore_memory.schemas import records
 from agentcore_memory.schemas.namespaces import (
     ACTOR_ID,
     EDGES,
-    PASSAGE_NAMESPACE,
     PROCESSOR,
     REFLECTIONS,
     SESSION_ID,
@@ -152,17 +150,6 @@ class ActorRecords(Generic[_Stack]):
         if len(first) < PAGE or from_before or records.ORDINARY not in self.stack.outputs.indexed_keys:
             return [*first, *self._own(strategy, listing)], True
         return [*first, *self._own(strategy, reader.listed(path, only=[Filter(records.ORDINARY, "NOT_EXISTS")]))], False
-
-    def passages(self, query: str, start: float = 0, end: float = math.inf) -> list[Stored]:
-        """The hundred that AgentCore finds nearest, of those that reach into this time, if it can filter by that."""
-        outputs = self.stack.outputs
-        bounds = [
-            Filter(records.SAID_UNTIL, "GREATER_THAN_OR_EQUALS", start),
-            Filter(records.SAID_FROM, "LESS_THAN", end),
-        ]
-        only = [one for one in bounds if one.key in outputs.indexed_keys and one.number not in (0, math.inf)]
-        own = for_actor(outputs.passage_namespace or PASSAGE_NAMESPACE, self.actor)
-        return [found for found in self.stack.records.search(own, query, PAGE, only=only) if found.namespace == own]
 
     def namespace(self, strategy: str, session: str | None = None) -> str:
         """Without a session, `{sessionId}` stays in it."""

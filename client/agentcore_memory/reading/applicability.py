@@ -86,7 +86,9 @@ def applicable(notes: Sequence[Note], context: Context, groups: Sequence[str], d
     for number, note in enumerate(notes):
         layer = (0 if note.pinned else 2, groups.index(note.group)) if note.group else (1, 0)
         if note.key or note.scope:
-            by_key[slug(note.key or f"#{number}")].append(_Claim(number, layer, dimensions.normal(note.scope)))
+            by_key[slug(note.key or f"#{number}")].append(
+                _Claim(number, layer, _spelled(dimensions.normal(note.scope), wanted))
+            )
         else:  # a managed preference has no scope field; our prompt puts its languages among its categories
             named = dimensions.languages(note.categories)
             kept |= {number} if not named or named & wanted.get("language", named) else set()
@@ -95,6 +97,16 @@ def applicable(notes: Sequence[Note], context: Context, groups: Sequence[str], d
         fitting = [c for c in claims if all(here[name] in c.scope[name] for name in c.scope.keys() & here.keys())]
         kept |= {claim.number for claim in fitting if not any(_displaces(other, claim, here) for other in fitting)}
     return [notes[number] for number in sorted(kept)]
+
+
+def _spelled(scope: _Scope, wanted: _Scope) -> _Scope:
+    """With its projects as the context names them."""
+    if "project" not in scope:
+        return scope
+    same = (
+        [one for one in wanted.get("project", ()) if scopes.same_project(one, own)] or [own] for own in scope["project"]
+    )
+    return scope | {"project": frozenset(itertools.chain(*same))}
 
 
 def _displaces(one: _Claim, other: _Claim, here: Mapping[str, str]) -> bool:

@@ -47,6 +47,7 @@ class Excerpt:
     speaker: Literal["user", "assistant"] | None = None
     """None for an earlier answer."""
     session: str = ""
+    project: str = ""
     key: str | None = None
     """Of an earlier answer."""
     ended: datetime | None = None
@@ -66,7 +67,10 @@ def candidates(found: Iterable[tuple[passages.Passage | passages.Earlier, float]
     lines, ends = list[Candidate](), defaultdict(list)
     for held, nearness in found:
         if isinstance(held, passages.Passage):
-            said = (Excerpt(text=one.text, at=one.at, speaker=one.speaker, session=held.session) for one in held.lines)
+            said = (
+                Excerpt(text=one.text, at=one.at, speaker=one.speaker, session=held.session, project=held.project)
+                for one in held.lines
+            )
             lines += (Candidate(one, nearness) for one in said)
         elif held.said:
             limit = f" (only for {scope_words(held.applies_when)})" if held.applies_when else ""
@@ -102,7 +106,7 @@ def best(said: Sequence[Candidate], hits: matching.Hits, query: str, *, anything
         (place for place in scores if scores[place]), key=lambda p: (-scores[p], -said[p].whole.at.timestamp())
     )
     chosen = [replace(said[p].whole, relevance=scores[p] / scores[ranked[0]]) for p in ranked[:MOST_EXCERPTS]]
-    return list(_cut(chosen, list({word: None for found in hits.values() for word in found})))
+    return list(cut(chosen, list({word: None for found in hits.values() for word in found})))
 
 
 def _marked(one: Candidate, ended: Sequence[passages.Earlier]) -> Candidate:
@@ -124,15 +128,15 @@ def _in_context(said: Sequence[Candidate], hits: matching.Hits, place: int) -> f
     return sum(found.values())
 
 
-def _cut(excerpts: Sequence[Excerpt], words: Sequence[str]) -> Iterator[Excerpt]:
+def cut(excerpts: Sequence[Excerpt], words: Sequence[str], size: int = EXCERPT_CHARACTERS) -> Iterator[Excerpt]:
     """Of a long message, the run of sentences that holds most of the words."""
-    parts = [_pieces(one.text) if len(one.text) > EXCERPT_CHARACTERS else [] for one in excerpts]
+    parts = [_pieces(one.text) if len(one.text) > size else [] for one in excerpts]
     hits = matching.hits(list(itertools.chain(*parts)), words)
     for one, pieces, first in zip(excerpts, parts, itertools.accumulate(map(len, parts), initial=0), strict=False):
         runs = []
         for start in range(len(pieces)):
             sizes = itertools.accumulate(map(len, pieces[start : start + 20]))
-            end = start + max(sum(size <= EXCERPT_CHARACTERS for size in sizes), 1)
+            end = start + max(sum(total <= size for total in sizes), 1)
             found = {word: score for n in range(start, end) for word, score in hits.get(first + n, {}).items()}
             runs.append((-round(sum(found.values()), 7), first + start not in hits, start, end))
         *_, start, end = min(runs, default=(0, 0, 0, 0))

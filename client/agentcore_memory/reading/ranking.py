@@ -1,5 +1,6 @@
 """Which notes bear most on a query."""
 
+import statistics
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -8,7 +9,10 @@ from typing import NamedTuple
 from agentcore_memory.reading.matching import Hits
 from agentcore_memory.reading.notes import Note
 from agentcore_memory.schemas.namespaces import PROCESSOR
+from agentcore_memory.store import Stored
 
+STANDS_OUT = 1.5
+"""Times the median score of a search. The scale of scores is not documented, so only a ratio can be used."""
 OWN_WEIGHT = 4
 """How many of the processor's answers are heard for each note of another source."""
 
@@ -20,6 +24,12 @@ class Closeness(NamedTuple):
     """From 1 for the first, down towards 0."""
     stands_out: bool = False
     """It returns something for any query, so only a score well above the others' counts as a match."""
+
+
+def closeness_of(found: Sequence[Stored]) -> dict[str, Closeness]:
+    scores = [record.summary.get("score", 0) for record in found]
+    usual = statistics.median_low(scores or [0])
+    return {r.id: Closeness(1 / (1 + n / 5), scores[n] > STANDS_OUT * usual) for n, r in enumerate(found)}
 
 
 def weight(source: str) -> int:

@@ -1,7 +1,6 @@
 """A session's copy of the records that it can draw on, so that a turn costs one search and not seven."""
 
 import math
-import statistics
 import threading
 from collections import Counter, deque
 from collections.abc import Sequence
@@ -14,18 +13,18 @@ from botocore.exceptions import ClientError
 from agentcore_memory.errors import is_denied
 from agentcore_memory.reading import matching, past
 from agentcore_memory.reading.actor_records import ActorRecords, OwnedRecord
+from agentcore_memory.reading.archive import read_past
 from agentcore_memory.reading.calls import Calls, Patience
 from agentcore_memory.reading.notes import Note
 from agentcore_memory.reading.periods import Period, period_in
-from agentcore_memory.reading.ranking import Closeness, weight
+from agentcore_memory.reading.ranking import Closeness, closeness_of, weight
 from agentcore_memory.reading.told import Told, overlaid
-from agentcore_memory.schemas import inbox, passages
+from agentcore_memory.schemas import inbox
 from agentcore_memory.schemas.namespaces import EDGES, PASSAGES, PROCESSOR
 from agentcore_memory.schemas.receipts import Outcome
 from agentcore_memory.schemas.text import slug
-from agentcore_memory.schemas.times import UNDATED
 from agentcore_memory.stack import Stack
-from agentcore_memory.store import PAGE, Stored
+from agentcore_memory.store import PAGE
 
 SUMMARY = "SessionSummary"
 OURS = (PROCESSOR, EDGES)
@@ -33,9 +32,6 @@ LAG_SECONDS = 120
 """Users have seen lists lag writes by 87 seconds."""
 PROCESSING_SECONDS = 60
 MAX_TOLD = 100
-QUERY_CHARACTERS = 10_000
-STANDS_OUT = 1.5
-"""Times the median score of a search. The scale of scores is not documented, so only a ratio can be used."""
 
 Name: TypeAlias = tuple[str | None, str]
 """A source: a group, or None for the person, and a strategy."""
@@ -54,6 +50,7 @@ class _Source:
     outcomes: list[Outcome] = field(default_factory=list)
     said: list[past.Candidate] = field(default_factory=list)
     period: Period | None = None
+    projects: Sequence[str] = ()
     order: dict[str, Closeness] = field(default_factory=dict)
     """By record id, from the last search."""
     asked: frozenset[str] | None = None
@@ -97,13 +94,14 @@ class View:
         return self._each(read, [name for name in names if name != PAST and is_stale(name)], patience)
 
     def said(
-        self, query: str, now: float, max_age: float, patience: Patience, *, search: bool
+        self, query: str, projects: Sequence[str], now: float, max_age: float, patience: Patience, *, search: bool
     ) -> list[past.Candidate] | None:
         """The passages that bear on the query; None if they could not be read in time."""
         source, period = self._sources.get(PAST, _Source()), period_in(query, now)
-        fresh = -1 < now - source.read_at < (max_age or -1) and not self._told
+        fresh = -1 < now - source.read_at < (max_age or -1) and not self._told and source.projects == projects
         due = not fresh or (search and not (source.is_ranked_for(_words(query)) and source.period == period))
-        failed = due and self._each(bound(self._read_past, query=query, period=period, now=now), [PAST], patience)
+        read = bound(self._read_past, query=query, period=period, projects=projects, now=now)
+        failed = due and self._each(read, [PAST], patience)
         return None if failed else self._sources[PAST].said
 
     def rank(
@@ -179,10 +177,18 @@ class View:
         source.notes, source.read_at, source.inbox = self._notes(name, owned, found), now, (settled, *done)
         self._sources[name] = source
 
-    def _read_past(self, name: Name, owned: ActorRecords[Stack], query: str, period: Period | None, now: float) -> None:
+    def _read_past(
+        self,
+        name: Name,
+        owned: ActorRecords[Stack],
+        query: str,
+        period: Period | None,
+        projects: Sequence[str],
+        now: float,
+    ) -> None:
         """With a period, both inside it and everywhere, since the query may only be naming a date."""
-        said = read_past(owned, query, now, *([period, Period()] if period else [Period()]))
-        self._sources[name] = _Source(said=said, period=period, asked=_words(query), read_at=now)
+        said = read_past(owned, query, projects, now, *([period, Period()] if period else [Period()]))
+        self._sources[name] = _Source(said=said, period=period, projects=projects, asked=_words(query), read_at=now)
 
     def _search(self, name: Name, owned: ActorRecords[Stack], query: str) -> None:
         """Searches and lists lag apart, so a source that is held whole takes only the ranking."""
@@ -198,45 +204,20 @@ class View:
 
     def _nearest(self, name: Name, owned: ActorRecords[Stack], query: str, source: _Source) -> list[OwnedRecord]:
         try:
-            found = [] if source.this_session_only else owned.search(name[1], query[:QUERY_CHARACTERS], PAGE)
+            found = [] if source.this_session_only else owned.search(name[1], query, PAGE)
         except ClientError as error:
             if not (is_denied(error) and "{sessionId}" in owned.namespace(name[1]) and _is_denied_every_path(owned)):
                 raise
             found, source.this_session_only = [], True
         if source.this_session_only and name[1] == SUMMARY:
             found = owned.listed(SUMMARY, self._session)
-        source.order, source.asked = _closeness([held.record for held in found]), _words(query)
+        source.order, source.asked = closeness_of([held.record for held in found]), _words(query)
         return found
 
     def _notes(self, name: Name, owned: ActorRecords[Stack], found: Sequence[OwnedRecord]) -> list[Note]:
         here = owned.namespace(SUMMARY, self._session) if name[1] == SUMMARY else None
         once = {held.record.id: held for held in found}.values()
         return [Note.of(held, name[0], self._session if held.record.namespace == here else None) for held in once]
-
-
-def read_past(owned: ActorRecords[Stack], query: str, now: float, *periods: Period) -> list[past.Candidate]:
-    """One search for each period. What is past retention is left out at once, though its record may linger."""
-    found: dict[str, tuple[passages.Passage | passages.Earlier, float]] = {}
-    for period in periods:
-        end = math.inf if period.end == Period().end else period.end.timestamp()
-        stored = owned.passages(query[:QUERY_CHARACTERS], period.start.timestamp(), end)
-        lowest = min((record.summary.get("score", 0) for record in stored), default=0)
-        for record, near in zip(stored, _closeness(stored).values(), strict=False):
-            if held := passages.parse(record.text):
-                found[record.id] = (held, near.rank * (record.summary.get("score", 1) > lowest))
-    horizon = now - (owned.stack.outputs.passage_retention_days or 0) * 86_400
-    return [one for one in past.candidates(found.values()) if _is_kept(one.whole, horizon)]
-
-
-def _is_kept(one: past.Excerpt, horizon: float) -> bool:
-    since = one.at if one.speaker else one.ended or one.at
-    return since.timestamp() > horizon or since.date() == UNDATED
-
-
-def _closeness(found: Sequence[Stored]) -> dict[str, Closeness]:
-    scores = [record.summary.get("score", 0) for record in found]
-    usual = statistics.median_low(scores or [0])
-    return {r.id: Closeness(1 / (1 + n / 5), scores[n] > STANDS_OUT * usual) for n, r in enumerate(found)}
 
 
 def _words(query: str) -> frozenset[str]:

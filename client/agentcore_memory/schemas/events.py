@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from agentcore_memory.schemas import inbox
+from agentcore_memory.schemas import inbox, scopes
 
 MAX_TURN_CHARACTERS = 500_000
 """Of a message that the client stores, in parts."""
@@ -35,12 +35,14 @@ _STOCK = Cut()
 
 class _Stamps(msgspec.Struct, rename={"times": inbox.STAMPS}):
     times: list[inbox.Time]
+    project: str = ""
 
 
 def payload(said: Sequence[inbox.Message]) -> list[dict[str, Any]]:
-    """Plain messages, which every strategy reads, after a blob that tells the processor their times."""
+    """Plain messages, which every strategy reads, after a blob that tells the processor their times and project."""
     parts = [(message, text) for message in said for text in _parts(message.text)]
-    stamps = msgspec.json.encode({inbox.STAMPS: [message.at for message, _ in parts]} | _AS_A_CHANNEL).decode()
+    where = {"project": said[0].project} if said and said[0].project else {}
+    stamps = msgspec.json.encode({inbox.STAMPS: [m.at for m, _ in parts]} | where | _AS_A_CHANNEL).decode()
     return [{"blob": stamps}, *({"conversational": {"role": m.role, "content": {"text": text}}} for m, text in parts)]
 
 
@@ -78,15 +80,16 @@ def messages(events: Iterable[Mapping[str, Any]]) -> Iterator[inbox.Message]:
     """Of one session's events as boto3 lists them, oldest first. A message without a stamp has its event's time."""
     for event in sorted(events, key=lambda event: (event["eventTimestamp"], event["eventId"])):
         at = max(round(event["eventTimestamp"].timestamp() * 1000), 1)
-        stamps: Iterator[int] = iter(())
+        stamps, project = iter(list[int]()), ""
         for item in event.get("payload", ()):
             if spoken := item.get("conversational"):
                 stamp = next(stamps, at)
                 if text := spoken["content"].get("text"):
-                    yield inbox.Message(spoken["role"], _HALF_CHARACTER.sub("\ufffd", text), stamp)
+                    yield inbox.Message(spoken["role"], _HALF_CHARACTER.sub("\ufffd", text), stamp, project)
             elif isinstance(blob := item.get("blob"), str) and inbox.STAMPS in blob[:100]:
                 with contextlib.suppress(ValueError, RecursionError):
-                    stamps = iter(msgspec.json.decode(blob, type=_Stamps).times)
+                    given = msgspec.json.decode(blob, type=_Stamps)
+                    stamps, project = iter(given.times), given.project[: scopes.MAX_SCOPE_CHARACTERS]
 
 
 def windows(

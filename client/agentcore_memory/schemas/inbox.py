@@ -21,14 +21,19 @@ MAX_MESSAGES = 1000
 MAX_REPLACED = 20
 MAX_MESSAGE_CHARACTERS = 100_000
 STAMPS = "agentcore_memory_said_at"
-"""A blob `{STAMPS: [time, ...]}`, as JSON text, in an event gives the times of the messages that follow it."""
+"""A blob `{STAMPS: [time, ...]}`, as JSON text, in an event gives the times of the messages that follow it.
+Its `project`, if it has one, is theirs.
+"""
 
 Sender: TypeAlias = Literal["agent", "operator"]
+Role: TypeAlias = Literal["USER", "ASSISTANT", "TOOL", "OTHER"]
 Time: TypeAlias = Annotated[int, msgspec.Meta(ge=1, le=32_503_680_000_000)]
 """Epoch milliseconds, up to the year 3000."""
 _Name: TypeAlias = Annotated[str, msgspec.Meta(pattern=r"\w", max_length=MAX_NAME_CHARACTERS)]
 _Key: TypeAlias = Annotated[str, msgspec.Meta(pattern=r"\w", max_length=MAX_KEY_CHARACTERS)]
 _Value: TypeAlias = Annotated[str, msgspec.Meta(max_length=MAX_VALUE_CHARACTERS)]
+_Project: TypeAlias = Annotated[str, msgspec.Meta(max_length=scopes.MAX_SCOPE_CHARACTERS)]
+"""Where it was said, which is what "this repo" means."""
 _Session: TypeAlias = Annotated[str, msgspec.Meta(pattern=rf"\A(?:{SESSION_ID.pattern})?\Z")]
 
 
@@ -41,6 +46,7 @@ class _Statement(_Entry, kw_only=True):
     session: _Session = ""
     scope: dict[str, list[str]] = {}
     receipt: bool = False
+    project: _Project = ""
 
     def __post_init__(self) -> None:
         scopes.cells(self.scope)
@@ -77,10 +83,11 @@ class Retract(_Statement, tag="retract", kw_only=True):
     key: _Key
 
 
-class Message(msgspec.Struct, forbid_unknown_fields=True):
-    role: Literal["USER", "ASSISTANT", "TOOL", "OTHER"]
+class Message(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
+    role: Role
     text: Annotated[str, msgspec.Meta(max_length=MAX_MESSAGE_CHARACTERS)]
     at: Time
+    project: _Project = ""
 
 
 class Conversation(_Entry, tag="conversation", kw_only=True):

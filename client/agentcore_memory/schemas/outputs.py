@@ -43,7 +43,7 @@ class Outputs(msgspec.Struct, rename="camel", kw_only=True):
     answer_retention_days: int | None = None
     history_retention_days: int | None = None
     receipts: bool = False
-    """Whether a statement may ask for a receipt, and name what it replaces."""
+    """Whether a statement may ask for a receipt, and name what it replaces, and an entry its project."""
     passage_namespace: str | None = None
     """Apart from `namespaces`, so that a program which reads all of those does not begin to read passages."""
     passage_retention_days: int | None = None

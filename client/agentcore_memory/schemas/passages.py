@@ -15,10 +15,11 @@ class Line(msgspec.Struct, frozen=True):
     at: Moment
 
 
-class Passage(msgspec.Struct, tag_field="kind", tag="passage", frozen=True):
+class Passage(msgspec.Struct, tag_field="kind", tag="passage", frozen=True, omit_defaults=True):
     lines: list[Line]
     session: str
     format: int
+    project: str = ""
 
 
 class Earlier(msgspec.Struct, tag_field="kind", tag="earlier", frozen=True):

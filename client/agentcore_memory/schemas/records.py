@@ -1,11 +1,13 @@
 """The content of the processor's records. docs/formats.md describes each field."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from typing import Any, Literal, TypeAlias
 
 import msgspec
 
+from agentcore_memory.schemas.scopes import short_name
 from agentcore_memory.schemas.text import digest, fold, slug
 
 RECORD_FORMAT = 2
@@ -76,3 +78,14 @@ def edge_key(source: str, relationship: str, target: str) -> str:
 
 def relationship_name(words: str) -> str:
     return slug(words).replace("-", "_")
+
+
+def plain(value: str) -> str:
+    """A value in the few characters that metadata allows: `C#` is `CSharp`, `日` is `u65e5`."""
+    spelled = unicodedata.normalize("NFC", value).replace("#", "Sharp").replace("+", "Plus").replace(" ", "-")
+    return re.sub(r"[^a-zA-Z0-9._:/@-]", lambda other: f"u{ord(other[0]):04x}", spelled)
+
+
+def project_mark(project: str) -> str:
+    """A passage's `scope` in metadata. It has no owner, so that either spelling of a project finds it."""
+    return f"projects={plain(short_name(project))}"[:256]

@@ -10,6 +10,7 @@ from typing import TypeAlias
 from agentcore_memory.schemas.text import fold, slug, tidy
 
 CODING_SCOPES = Path(__file__).with_name("coding_scopes.toml")
+PROJECTS = "projects"
 THIS_PROJECT = "this repo"
 MAX_CELLS = 128
 MAX_DIMENSIONS = 5
@@ -44,6 +45,22 @@ def identity(cell: Cell) -> Cell:
 
 def covers(wide: Cell, narrow: Cell) -> bool:
     return set(wide) <= set(narrow)
+
+
+def same_project(one: str, other: str) -> bool:
+    """`billing-api` is `acme/billing-api`, and `zeta/billing-api` is not."""
+    one, other = slug(one), slug(other)
+    return one == other or one == short_name(other) or short_name(one) == other
+
+
+def short_name(project: str) -> str:
+    return slug(project).rpartition("/")[2]
+
+
+def is_elsewhere(scope: Scope, here: Iterable[str]) -> bool:
+    """Whether it is only for other projects than these."""
+    named = scope.get(PROJECTS, ())
+    return bool(named) and not any(same_project(one, other) for other in here for one in named)
 
 
 def combine(group: Iterable[Cell]) -> list[dict[str, list[str]]]:

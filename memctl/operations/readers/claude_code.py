@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from memctl.operations.projects import project_of
 from memctl.operations.readers.messages import ROLES, Fields, Message, session_of, texts, time_of
 
 _MARKS = ("parentuuid", "leafuuid", "issidechain", "snapshot")
@@ -51,8 +52,9 @@ def read(fields: Fields) -> Iterator[Message]:
         return
     if _is_generated(fields) or _is_generated(queued):
         return
-    text = "\n".join(filter(None, map(_typed, texts(content)) if kind == "user" else texts(content)))
-    yield Message("", session_of(fields), kind.upper(), text, time_of(fields), id=fields.word("uuid"))
+    text = "\n".join(filter(None, map(typed, texts(content)) if kind == "user" else texts(content)))
+    project = project_of(folder) if (folder := fields.word("cwd")) else ""
+    yield Message("", session_of(fields), kind.upper(), text, time_of(fields), project=project, id=fields.word("uuid"))
 
 
 def _is_generated(fields: Fields) -> bool:
@@ -64,7 +66,7 @@ def _is_generated(fields: Fields) -> bool:
     )
 
 
-def _typed(text: str) -> str:
+def typed(text: str) -> str:
     """Without the elements that come first, such as <command-name>, <bash-stdout> and <ide_selection>."""
     start = 0
     while tag := _WRAPPER.match(text, start):

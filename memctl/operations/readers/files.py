@@ -15,7 +15,7 @@ from agentcore_memory.schemas.namespaces import ACTOR_ID
 from agentcore_memory.schemas.records import MAX_VALUE_CHARACTERS
 from agentcore_memory.schemas.text import tidy
 from memctl.operations.jsonl import Problems, Source, opened
-from memctl.operations.readers import chatgpt, claude_code, lists, memories
+from memctl.operations.readers import chatgpt, claude_code, codex, lists, memories
 from memctl.operations.readers.messages import Fields, LeftOut, Message, actor_of, read_message, session_of, time_of
 from memctl.operations.readers.spool import LONG_AGO, Spool
 
@@ -100,13 +100,14 @@ class _Reading:
     problems: Problems
     name: str = ""
     is_claude_code: bool = False
+    rollout: codex.Rollout | None = None
     people: set[str] = field(default_factory=set)
     """The ids that the files give, when --actor is to replace them."""
     in_file: set[str] = field(default_factory=set)
     """The same for this file, with --actor itself for a line that gives none."""
 
     def file(self, source: Source, *, plain: bool) -> None:
-        self.name, self.is_claude_code, self.in_file = source.name, False, set()
+        self.name, self.is_claude_code, self.rollout, self.in_file = source.name, False, None, set()
         if not source.start:
             self.spool.left_out["empty files"] += 1
         if plain and not _JSON.match(source.start):
@@ -114,7 +115,7 @@ class _Reading:
                 with self.problems.at(f"{self.name}, line {line}"):
                     self._keep([memory], "memories", _Within())
             return
-        if claude_code.is_a_session(source.name, source.start):
+        if claude_code.is_a_session(source.name, source.start) or codex.is_a_session(source.name):
             source.torn = []
         exported = self._exported
         for number, (line, value) in enumerate(source.values(_LISTS)):
@@ -122,7 +123,7 @@ class _Reading:
                 self._items(value, line, "", _Within(may_be_plain=True))
             else:
                 self._value(value, line, "", _Within())
-            if source.torn is None and (self.is_claude_code or self._exported > exported):
+            if source.torn is None and (self.is_claude_code or self.rollout or self._exported > exported):
                 source.torn = []
         for line in source.torn or ():
             self.spool.left_out["torn lines, which their program did not finish"] += 1
@@ -147,7 +148,10 @@ class _Reading:
     def _object(self, fields: Fields, line: int, place: str, within: _Within) -> None:
         names = (name.replace("_", "") for name in _LISTS)
         listed = next((name for name in names if isinstance(fields.get(name), list | Iterator)), None)
-        if claude_code.recognises(fields) or (self.is_claude_code and "type" in fields):
+        if codex.recognises(fields) or (self.rollout and "type" in fields):
+            self.rollout = self.rollout or codex.Rollout()
+            self._keep(self.rollout.read(fields), "Codex's messages", within)
+        elif claude_code.recognises(fields) or (self.is_claude_code and "type" in fields):
             self.is_claude_code = True
             self._keep(claude_code.read(fields), "Claude Code's messages", within)
         elif chatgpt.recognises(fields):

@@ -44,6 +44,7 @@ class Message(NamedTuple):
     told: bool = False
     """A memory from a list, rather than something said in a conversation."""
     until: float | None = None
+    project: str = ""
     id: str = ""
     """Where a format copies messages between files, what tells a copy."""
 
@@ -139,9 +140,13 @@ def session_of(fields: Fields, *other_names: str) -> str:
         raise ValueError(f"session is {given[:80]!r}; AgentCore allows up to 100 ASCII letters, digits and _-")
     for holder in (fields, fields.inner("metadata")):
         if name := holder.first((*_SESSION, *other_names)):
-            given = holder.word(name)
-            return given if SESSION_ID.fullmatch(given) else f"chat-{digest(given)[:12]}"
+            return session_id(holder.word(name))
     return ""
+
+
+def session_id(given: str) -> str:
+    """Another program's id, as one that AgentCore allows."""
+    return given if SESSION_ID.fullmatch(given) else f"chat-{digest(whole(given))[:12]}"
 
 
 def time_of(fields: Fields) -> float | None:

@@ -12,7 +12,7 @@ from memctl.operations.readers.messages import Message
 
 LONG_AGO = datetime.combine(UNDATED, datetime.min.time(), UTC).timestamp()
 """No time that is read can be earlier, so what is put here displaces nothing that has a time."""
-_COLUMNS = "actor, session, role, text, time, told, until"
+_COLUMNS = "actor, session, role, text, time, told, until, project"
 STEP = 0.002
 
 
@@ -60,8 +60,18 @@ class Spool:
             self._actor = (message.session, message.actor)
         actor = message.actor or (self._actor[1] if self._actor[0] == message.session else "")
         copy = digest(message.id, message.text) if message.id else None
-        row = (actor, session, message.role, message.text, self._time, message.told, message.until, copy)
-        if self._db.execute("INSERT OR IGNORE INTO messages VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row).rowcount:
+        row = (
+            actor,
+            session,
+            message.role,
+            message.text,
+            self._time,
+            message.told,
+            message.until,
+            message.project,
+            copy,
+        )
+        if self._db.execute("INSERT OR IGNORE INTO messages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row).rowcount:
             self.formats[format_] += 1
         else:
             self.left_out["copies of messages that were already read"] += 1
