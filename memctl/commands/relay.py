@@ -53,7 +53,7 @@ class Relay(socketserver.ThreadingUnixStreamServer):
             return {"problem": f"{_cause(error)}; what you say waits on disk"}
 
     def work(self) -> None:
-        """After a failure it connects afresh for a while, and then ends, so that the next hook brings new credentials."""
+        """After a failure it tries for a while, and then ends, so that the next hook brings new credentials."""
         from memctl.commands.options import connect, connections
         from memctl.operations.attending import Attendant
 

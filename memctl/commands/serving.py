@@ -26,9 +26,7 @@ def mcp(
     group: Annotated[list[str] | None, typer.Option(help="A group to read beneath the actor.")] = None,
     context: Annotated[
         list[str] | None,
-        typer.Option(
-            help="Where the agent works, such as languages=Go. The project is the working folder's, unless this names one."
-        ),
+        typer.Option(help="Where the agent works. By default, the working folder's project."),
     ] = None,
     stack: StackName = None,
     outputs: OutputsFile = None,

@@ -52,7 +52,7 @@ class Desk(NamedTuple):
         return path
 
     def leave(self, event: Event) -> None:
-        if len(os.listdir(waiting := self.folder("waiting"))) >= MOST_WAITING:
+        if len(list((waiting := self.folder("waiting")).iterdir())) >= MOST_WAITING:
             raise OSError(f"{MOST_WAITING:,} messages are waiting in {waiting} already, so this one was not kept")
         name = f"{time.time_ns():020}-{os.getpid()}"
         (draft := waiting / f".{name}").write_text(json.dumps(event))

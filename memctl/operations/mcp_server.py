@@ -45,7 +45,9 @@ class _Why(msgspec.Struct, forbid_unknown_fields=True):
 
 def server(stack: Stack, chat: Session, before_a_call: Callable[[], None] | None = None) -> Server[Any]:
     why = Tool("why", _WHY, schema(key="A note's key, or some words of the note."), functools.partial(_why, stack))
-    every = schema(project="Another project's name, or * for all. Leave it out for this one.") | {"required": []}
+    every: dict[str, Any] = schema(project="Another project's name, or * for all. Leave it out for this one.") | {
+        "required": []
+    }
     listing = Tool("list", _LIST, every, _list)
     offered = {tool.name: tool for tool in (*tools(stack.outputs), why, listing)}
 

@@ -68,7 +68,7 @@ class Policy(NamedTuple):
     def records(self, actor: str, topic: Topic, now: int) -> list[Record]:
         said = topic.observations
         if any(seen.of_passages for seen in said):
-            lines = [passages.Line(s.value, s.speaker, _time(s.at)) for s in said if s.speaker and s.value]
+            lines = [passages.Line(s.value, s.speaker, _time(s.at), s.held) for s in said if s.speaker and s.value]
             passage = passages.Passage(lines, said[0].session, RECORD_FORMAT, dict(said[0].cell).get(PROJECTS, ""))
             return [self._past(actor, passage, "", said[0].at, said[-1].at)] if lines else []
         answers = [self._render(answer, actor) for answer in self.terms.resolve(said, now).answers]
@@ -84,7 +84,9 @@ class Policy(NamedTuple):
 
     def _past(self, actor: str, held: passages.Passage | passages.Earlier, slot: str, start: int, end: int) -> Record:
         metadata: dict[str, Any] = {SAID_FROM: {"numberValue": start // 1000}, SAID_UNTIL: {"numberValue": end // 1000}}
-        if isinstance(held, passages.Passage) and held.project:
+        if isinstance(held, passages.Earlier):
+            metadata["category"] = {"stringValue": "earlier"}
+        elif held.project:
             metadata["scope"] = {"stringValue": project_mark(held.project)}
         text = msgspec.json.encode(held).decode()
         return Record(for_actor(self.passage_namespace, actor), text, metadata, end // 1000, PAST + slot)

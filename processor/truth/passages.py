@@ -14,8 +14,10 @@ from agentcore_memory.schemas.sentences import sentences
 from agentcore_memory.schemas.text import digest
 from agentcore_memory.schemas.times import is_undated, moment
 from processor.intake.conversation import Conversation
+from processor.intake.pasted import without_pasted
 from processor.intake.redact import PLACEHOLDER
 from processor.intake.transcript import shortened
+from processor.language.hearsay import hearsay
 from processor.language.words import subject
 from processor.truth.observations import PASSAGE, RETRACTED, Observation
 
@@ -40,6 +42,7 @@ def lines_of(transcript: Conversation) -> Iterator[Observation]:
                 speaker="user" if turn.role == "USER" else "assistant",
                 message=digest(turn.role, text)[:16],
                 whole=True,
+                held=bool(turn.project and turn.role == "USER") and _quotes(text),
                 cell=((PROJECTS, turn.project),) if turn.project else (),
                 session=transcript.session,
                 quote="",
@@ -48,6 +51,10 @@ def lines_of(transcript: Conversation) -> Iterator[Observation]:
                 window=(turn.at, transcript.window[1], turn.at) if turn.stamped else transcript.window,
                 place=turn.index,
             )
+
+
+def _quotes(text: str) -> bool:
+    return bool(hearsay(text)) or text.splitlines() != list(without_pasted(text.splitlines()))
 
 
 def in_order(lines: Iterable[Observation]) -> tuple[Observation, ...]:

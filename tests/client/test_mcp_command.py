@@ -17,7 +17,7 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 
 def agent(home):
     """With the arguments of the config in the docs."""
-    config = tomllib.loads((EXAMPLES / "mcp_codex.toml").read_text())["mcp_servers"]["memory"]
+    config = tomllib.loads((EXAMPLES.parent / "agents/codex/config.toml").read_text())["mcp_servers"]["memory"]
     arguments, env = ["-m", config["command"], *config["args"]], os.environ | {"HOME": str(home)}
     return Client(StdioServerParameters(command=sys.executable, args=arguments, env=env))
 
@@ -54,7 +54,7 @@ def test_two_agents_share_a_folder_and_what_they_were_told_outlives_them(tmp_pat
         async with asyncio.TaskGroup() as agents:
             async with agent(tmp_path) as first:
                 listed = {tool.name: tool for tool in (await first.list_tools()).tools}
-                assert list(listed) == ["recall", "remember", "retract", "search", "why"]
+                assert list(listed) == ["recall", "remember", "retract", "search", "why", "list"]
                 assert "coding.indentation" in listed["remember"].input_schema["properties"]["key"]["description"]
                 await first.call_tool("remember", {"text": "Argo", "key": "deploys"})
                 agents.create_task(second())
@@ -64,6 +64,7 @@ def test_two_agents_share_a_folder_and_what_they_were_told_outlives_them(tmp_pat
     async def after_a_restart():
         async with agent(tmp_path) as third:
             assert "terraform apply" in await recalled(third, "terraform apply")
+            assert "deploys = Argo" in (await third.call_tool("list", {})).content[0].text
             outputs = {"MEMCTL_OUTPUTS": str(folder / "outputs.json")}
             strands = run(sys.executable, EXAMPLES / "with_five_lines.py", env=outputs)
             assert "terraform apply" in strands.stdout

@@ -16,7 +16,7 @@ from agentcore_memory.store import PAGE, Filter
 
 _Held: TypeAlias = passages.Passage | passages.Earlier
 _DAY = 86_400
-_DAYS_BACK = (1, 4, 16, 64, 256)
+_DAYS_BACK = (4, 16, 64, 1024)
 _MOST_LISTED = 1000
 
 
@@ -26,9 +26,7 @@ def read_past(
     """One search for each period, and one more where other projects' passages took places in a full page."""
     found: dict[str, tuple[_Held, float]] = {}
     for period in periods:
-        during = [Filter(records.SAID_UNTIL, "GREATER_THAN_OR_EQUALS", period.start.timestamp())] * (
-            period.start != Period().start
-        ) + [Filter(records.SAID_FROM, "LESS_THAN", period.end.timestamp())] * (period.end != Period().end)
+        during = [bound for bound, open_ in zip(_bounds(period), _bounds(Period()), strict=True) if bound != open_]
         nearest = dict(_nearest(owned, query, during))
         here = {id_: one for id_, one in nearest.items() if not _is_elsewhere(one[0], projects)}
         for project in projects if len(here) < len(nearest) == PAGE else ():
@@ -37,18 +35,27 @@ def read_past(
     return [one for one in past.candidates(found.values()) if _is_kept(one.whole, owned, now)]
 
 
-def last_session(owned: ActorRecords[Stack], project: str, but: str, now: float) -> list[past.Excerpt]:
-    """The end of the latest session in a project. Lists have no order, so it looks ever further back."""
+def latest(owned: ActorRecords[Stack], project: str, now: float) -> list[past.Excerpt]:
+    """What was last said in a project. Lists have no order, so it looks ever further back, until it has a page."""
+    held: list[_Held] = []
     for days in _DAYS_BACK:
-        only = _usable(owned, [_in(project), Filter(records.SAID_UNTIL, "GREATER_THAN", now - days * _DAY)])
-        listed = itertools.islice(owned.stack.records.listed(own := _namespace(owned), only=only), _MOST_LISTED)
-        held = (passages.parse(record.text) for record in listed if record.namespace == own)
-        ours = (one for one in held if isinstance(one, passages.Passage) and scopes.same_project(one.project, project))
-        said = [line for line, _ in past.candidates((one, 0) for one in ours if one.session != but)]
-        if said := [line for line in said if _is_kept(line, owned, now)]:
-            latest = max(said, key=lambda line: line.at)
-            return [line for line in said if line.session == latest.session]
-    return []
+        held = _listed(owned, [_in(project), Filter(records.SAID_UNTIL, "GREATER_THAN", now - days * _DAY)])
+        if len(held) >= PAGE:
+            break
+    ours = [one for one in held if isinstance(one, passages.Passage) and scopes.same_project(one.project, project)]
+    since = min((one.lines[0].at.timestamp() for one in ours), default=now)
+    ended = _listed(
+        owned, [Filter("category", "EQUALS_TO", "earlier"), Filter(records.SAID_UNTIL, "GREATER_THAN", since - 1)]
+    )
+    every: list[_Held] = [*ours, *(one for one in ended if isinstance(one, passages.Earlier))]
+    found = past.candidates((one, 0) for one in every)
+    return [line for line, _ in found if line.speaker and _is_kept(line, owned, now)]
+
+
+def _listed(owned: ActorRecords[Stack], only: list[Filter]) -> list[_Held]:
+    listed = owned.stack.records.listed(own := _namespace(owned), only=_usable(owned, only))
+    held = (passages.parse(record.text) for record in itertools.islice(listed, _MOST_LISTED) if record.namespace == own)
+    return list(filter(None, held))
 
 
 def _nearest(owned: ActorRecords[Stack], query: str, only: list[Filter]) -> Iterator[tuple[str, tuple[_Held, float]]]:
@@ -61,6 +68,13 @@ def _nearest(owned: ActorRecords[Stack], query: str, only: list[Filter]) -> Iter
 
 def _namespace(owned: ActorRecords[Stack]) -> str:
     return for_actor(owned.stack.outputs.passage_namespace or PASSAGE_NAMESPACE, owned.actor)
+
+
+def _bounds(period: Period) -> tuple[Filter, Filter]:
+    return (
+        Filter(records.SAID_UNTIL, "GREATER_THAN_OR_EQUALS", period.start.timestamp()),
+        Filter(records.SAID_FROM, "LESS_THAN", period.end.timestamp()),
+    )
 
 
 def _in(project: str) -> Filter:

@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal, NamedTuple
 
+from msgspec.structs import asdict
+
 from agentcore_memory.reading import matching
 from agentcore_memory.reading.periods import Period
 from agentcore_memory.reading.wording import scope_words
@@ -48,6 +50,8 @@ class Excerpt:
     """None for an earlier answer."""
     session: str = ""
     project: str = ""
+    quotes: bool = False
+    """Some of it may be a pasted text's words."""
     key: str | None = None
     """Of an earlier answer."""
     ended: datetime | None = None
@@ -67,10 +71,7 @@ def candidates(found: Iterable[tuple[passages.Passage | passages.Earlier, float]
     lines, ends = list[Candidate](), defaultdict(list)
     for held, nearness in found:
         if isinstance(held, passages.Passage):
-            said = (
-                Excerpt(text=one.text, at=one.at, speaker=one.speaker, session=held.session, project=held.project)
-                for one in held.lines
-            )
+            said = (Excerpt(**asdict(one), session=held.session, project=held.project) for one in held.lines)
             lines += (Candidate(one, nearness) for one in said)
         elif held.said:
             limit = f" (only for {scope_words(held.applies_when)})" if held.applies_when else ""

@@ -112,7 +112,11 @@ class View:
         losses = Counter({name: PAGE * weight(name[1]) for name, one in sources.items() if one.listed is not None})
         for note in filter(lambda note: note.id, left_out):
             losses[note.group, note.source] += weight(note.source)
-        due = [name for name, _ in losses.most_common() if not sources[name].is_ranked_for(_words(query))][:searches]
+        unranked = [name for name, _ in losses.most_common() if not sources[name].is_ranked_for(_words(query))]
+        # A large source that was ranked for this very query has had the turn's search.
+        due = unranked[
+            : max(searches - sum(s.listed is not None and s.asked == _words(query) for s in sources.values()), 0)
+        ]
         return len(self._each(bound(self._search, query=query), due, patience)) < len(due)
 
     def notes(self, names: Sequence[Name], now: float) -> list[Note]:

@@ -9,10 +9,12 @@ Speaker: TypeAlias = Literal["user", "assistant"]
 Moment: TypeAlias = Annotated[datetime, msgspec.Meta(tz=True)]
 
 
-class Line(msgspec.Struct, frozen=True):
+class Line(msgspec.Struct, frozen=True, omit_defaults=True):
     text: str
     speaker: Speaker
     at: Moment
+    quotes: bool = False
+    """Some of it may be a pasted text's words. This is noted only in a project."""
 
 
 class Passage(msgspec.Struct, tag_field="kind", tag="passage", frozen=True, omit_defaults=True):
