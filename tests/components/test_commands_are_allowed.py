@@ -22,7 +22,7 @@ from tests.support.programs import run_inline
 from tests.support.stacks import GRAPH, deploy
 
 LOCAL = {"demo", "run", "sandbox", "advance", "eval", "init", "pulumi"}
-THROUGH_THE_CLIENT = {"mcp"}
+THROUGH_THE_CLIENT = {"mcp", "hook"}
 
 
 @pytest.fixture(scope="module")

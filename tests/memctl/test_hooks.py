@@ -29,15 +29,12 @@ def play(where, folder, session, name, env=None, **fields):
     event = {"hook_event_name": name, "session_id": session, "cwd": str(folder), "transcript_path": None} | fields
     reply = json.loads(memctl("hook", "--actor", "ann", *where, given=json.dumps(event), env=env).stdout or "{}")
     if "hookSpecificOutput" in reply:
-        assert reply == {"hookSpecificOutput": {"hookEventName": name, "additionalContext": (text := _text(reply))}}
+        text = reply["hookSpecificOutput"]["additionalContext"]
+        assert reply == {"hookSpecificOutput": {"hookEventName": name, "additionalContext": text}}
         assert len(text.encode()) < 7500
         return text
     assert reply.keys() <= {"systemMessage"}
     return reply.get("systemMessage", "")
-
-
-def _text(reply):
-    return reply["hookSpecificOutput"]["additionalContext"]
 
 
 def work(hook, turns=TURNS):
@@ -95,7 +92,7 @@ def test_a_project_is_remembered_once_and_in_no_other(agent, data, tmp_path):
 
     def held():
         exported = rows(memctl("export", "ann", "--data", data))
-        return sorted(seen["value"] for row in exported for seen in row.get("observations", ()))
+        return sorted(seen.get("value", "") for row in exported for seen in row.get("observations", ()))
 
     agent("api", "s-4")("SessionStart", source="startup")
     before = held()
