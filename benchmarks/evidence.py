@@ -23,7 +23,7 @@ from agentcore_memory.reading.block import BYTES_A_TOKEN
 from agentcore_memory.schemas import events, inbox
 from memctl.commands.launch import launched
 from memctl.operations.bulk import Sender
-from memctl.operations.stack import Stack
+from processor.admin.stack import Stack
 
 TOKENS, PIECE_WORDS, MARK_BYTES = 2000, 80, 25
 Talk = dict[str, Any]

@@ -18,7 +18,7 @@ from unittest import mock
 from agentcore_memory.schemas import inbox
 from memctl.operations import bulk, readers
 from memctl.operations.importing import Import
-from memctl.operations.stack import Stack
+from processor.admin.stack import Stack
 
 SIZES = (10_000, 100_000)
 SESSION = 20

@@ -9,6 +9,7 @@ import pulumi_aws as aws
 
 from agentcore_memory.schemas.namespaces import EDGES, PASSAGES, PROCESSOR, REFLECTIONS
 from components import strategies
+from components.api import Api
 from components.config import MemoryConfig
 from components.config.schema import with_placeholders
 from components.delivery import Delivery
@@ -70,6 +71,18 @@ class AgentMemory(pulumi.ComponentResource):
         )
         self.processor = Processor(name, target, self.memory, self.delivery, self.ledger, self.graph, child)
         self.monitoring = Monitoring(name, target, self.memory, self.delivery, self.processor, self.graph, child)
+        self.api: Api | None = None
+        if config.api_issuer:
+            self.api = Api(
+                name,
+                target,
+                self.outputs_for_clients,
+                self._document,
+                self.delivery,
+                self.ledger,
+                self.monitoring,
+                child,
+            )
         self.agent_policy = self._policy("agent", grants.AGENT, Reach(groups=config.groups))
         self.actor_policy = self._policy("actor", grants.AGENT, Reach(tag=ACTOR_TAG, groups=config.groups))
         self.operator_policy = self._policy("operator", grants.OPERATOR, Reach())
@@ -81,6 +94,7 @@ class AgentMemory(pulumi.ComponentResource):
                 actor=grant.get("actor"),
                 actor_tag=grant.get("actorTag"),
                 groups=grant.get("groups"),
+                tenant=grant.get("tenant"),
             )
         self.register_outputs(self.outputs)
 
@@ -92,19 +106,20 @@ class AgentMemory(pulumi.ComponentResource):
         actor: pulumi.Input[str] | None = None,
         actor_tag: str | None = None,
         groups: Mapping[str, str] | None = None,
+        tenant: str | None = None,
     ) -> aws.iam.RolePolicy:
         """Lets the role of this name do these things. `name` names the new policy.
 
-        It reaches every actor, unless it is bound to `actor`, or to the one in the caller's principal or session tag
-        `actor_tag`. `groups` are those that it may also `read`, or `write` statements for.
+        It reaches every actor, unless it is bound to a `tenant`, to `actor`, or to the one in the caller's principal or
+        session tag `actor_tag`. `groups` are those that it may also `read`, or `write` statements for.
         """
         if problems := grant_problems(
-            access, with_placeholders(actor), actor_tag, groups or {}, self.target.config.flat_actor_ids
+            access, with_placeholders(actor), actor_tag, groups or {}, self.target.config.flat_actor_ids, tenant
         ):
             raise ValueError("\n".join(problems))
 
         def document(known: str | None) -> pulumi.Output[str]:
-            return self._document(access, Reach(actor=known, tag=actor_tag, groups=groups or {}))
+            return self._document(access, Reach(actor=known, tag=actor_tag, tenant=tenant, groups=groups or {}))
 
         late: pulumi.Output[Any] = pulumi.Output.from_input(actor)
         policy: pulumi.Output[Any] = document(actor) if isinstance(actor, str | None) else late.apply(document)
@@ -113,6 +128,12 @@ class AgentMemory(pulumi.ComponentResource):
     @property
     def outputs(self) -> dict[str, pulumi.Input[object]]:
         """All that an agent and memctl need. Export them under these names."""
+        policies = {"agent": self.agent_policy, "actor": self.actor_policy, "operator": self.operator_policy}
+        arns: dict[str, pulumi.Input[object]] = {f"{who}PolicyArn": policy.arn for who, policy in policies.items()}
+        return self.outputs_for_clients | arns | ({"apiUrl": self.api.url} if self.api else {})
+
+    @property
+    def outputs_for_clients(self) -> dict[str, pulumi.Input[object]]:
         config, graph = self.target.config, self.graph
         profile = config.load_profile()
         namespaces = {strategy.name: strategy.namespace for strategy in self.managed}
@@ -145,9 +166,6 @@ class AgentMemory(pulumi.ComponentResource):
             "learning": config.learning,
             "alarmTopicArn": self.monitoring.topic_arn,
             "dashboardName": self.monitoring.dashboard.dashboard_name,
-            "agentPolicyArn": self.agent_policy.arn,
-            "actorPolicyArn": self.actor_policy.arn,
-            "operatorPolicyArn": self.operator_policy.arn,
         }
         retention = {
             "answerRetentionDays": config.answer_retention_days,
@@ -155,6 +173,7 @@ class AgentMemory(pulumi.ComponentResource):
             "passageRetentionDays": config.passage_retention_days,
         }
         outputs |= {name: days for name, days in retention.items() if days}
+        outputs |= {"groups": list(config.groups)} if config.groups else {}
         if graph:
             outputs |= {
                 "graphId": config.graph_id,

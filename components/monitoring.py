@@ -79,25 +79,23 @@ class Monitoring(pulumi.ComponentResource):
             for alarm, space in AGENTCORE_NAMESPACES.items()
             if target.config.managed_strategies
         }
-        self._watch("dead-letters", "Jobs are in the dead-letter queue", _depth(delivery.dead_letters))
-        self._watch(
+        self.watch("dead-letters", "Jobs are in the dead-letter queue", _depth(delivery.dead_letters))
+        self.watch(
             "dead-letters-expiring",
             "Dead letters will soon expire with their payloads",
             _age(delivery.dead_letters),
             retention_seconds(target) // 2,
         )
-        self._watch("queue-age", "Jobs are waiting too long", _age(delivery.queue), STALE_SECONDS)
-        self._watch("processor-errors", "The processor crashed or timed out", errors)
-        self._watch("processor-throttles", "Lambda is throttling the processor", throttles)
+        self.watch("queue-age", "Jobs are waiting too long", _age(delivery.queue), STALE_SECONDS)
+        self.watch("processor-errors", "The processor crashed or timed out", errors)
+        self.watch("processor-throttles", "Lambda is throttling the processor", throttles)
         self._watch_stuck_jobs(ours("StuckJobs"), delivery)
         for alarm, expression in failed_extractions.items():
             query = {"id": "failed", "expression": expression, "period": PERIOD_SECONDS, "return_data": True}
             self._alarm(alarm, "A managed strategy failed to extract", metric_queries=[query])
         if graph:
-            self._watch(
-                "graph-dead-letters", "Graph updates are in their dead-letter queue", _depth(graph.dead_letters)
-            )
-            self._watch("graph-queue-age", "The graph is falling behind", _age(graph.queue), STALE_SECONDS)
+            self.watch("graph-dead-letters", "Graph updates are in their dead-letter queue", _depth(graph.dead_letters))
+            self.watch("graph-queue-age", "The graph is falling behind", _age(graph.queue), STALE_SECONDS)
 
         queues = [delivery.queue, delivery.dead_letters, *([graph.queue, graph.dead_letters] if graph else [])]
         charts = {
@@ -158,7 +156,7 @@ class Monitoring(pulumi.ComponentResource):
             metric_queries=[stuck.query("stuck"), _depth(delivery.dead_letters).query("dead"), either],
         )
 
-    def _watch(self, name: str, meaning: str, metric: Metric, above: int = 0) -> None:
+    def watch(self, name: str, meaning: str, metric: Metric, above: int = 0) -> None:
         self._alarm(
             name,
             meaning,

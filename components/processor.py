@@ -17,7 +17,7 @@ from components.iam.permissions import allow
 from components.ledger import Ledger
 from components.memory import Memory
 from components.target import Target, also_as_site
-from components.worker import make_worker
+from components.worker import make_worker, wake
 from processor.profile import BUILT_IN_PROFILES
 from processor.profile.encoder import ENCODER_IN_BUNDLE, MODELS, EncoderUnavailable, find_encoder
 from processor.settings import BUILT_IN, TICK_MINUTES, VOCABULARY_IN_BUNDLE, Learning, Settings
@@ -86,7 +86,7 @@ class Processor(pulumi.ComponentResource):
             batch_window_seconds=config.batch_window_seconds,
             concurrency=config.max_concurrency,
         )
-        self._wake(f"{name}-tick", target)
+        wake(f"{name}-tick", target, self, self.function, TICK_MINUTES)
         # After the function, since one of format 1 would refuse these. Not under Delivery, which the Memory waits for.
         aws.s3.BucketNotification(
             f"{name}-inbox",
@@ -101,27 +101,6 @@ class Processor(pulumi.ComponentResource):
         secret = aws.secretsmanager.Secret(name, kms_key_id=target.config.kms_key_arn, tags=target.tags, opts=child)
         return aws.secretsmanager.SecretVersion(
             name, secret_id=secret.arn, secret_string=pulumi.Output.secret(text), opts=child
-        )
-
-    def _wake(self, name: str, target: Target) -> None:
-        """Straight to the function, since EventBridge could write to an encrypted queue only under a key policy."""
-        child = pulumi.ResourceOptions(parent=self)
-        rule = aws.cloudwatch.EventRule(
-            name, schedule_expression=f"rate({TICK_MINUTES} minutes)", tags=target.tags, opts=child
-        )
-        permission = aws.lambda_.Permission(
-            name,
-            action="lambda:InvokeFunction",
-            function=self.function.name,
-            principal="events.amazonaws.com",
-            source_arn=rule.arn,
-            opts=child,
-        )
-        aws.cloudwatch.EventTarget(
-            name,
-            rule=rule.name,
-            arn=self.function.arn,
-            opts=pulumi.ResourceOptions(parent=self, depends_on=[permission]),
         )
 
 

@@ -1,8 +1,8 @@
-"""A Lambda function that consumes a queue, with its role and its logs."""
+"""A Lambda function with its role and its logs, and what wakes it: a queue, or a schedule."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pulumi
 import pulumi_aws as aws
@@ -20,7 +20,7 @@ class Worker(NamedTuple):
     logs: aws.cloudwatch.LogGroup
 
 
-def make_worker(
+def make_function(
     name: str,
     target: Target,
     parent: pulumi.Resource,
@@ -29,12 +29,8 @@ def make_worker(
     handler: str,
     environment: pulumi.Input[Mapping[str, str]],
     statements: Sequence[Statement],
-    queue: aws.sqs.Queue,
     memory_mb: int,
     timeout_seconds: int,
-    batch_size: int,
-    batch_window_seconds: int | None,
-    concurrency: int,
 ) -> Worker:
     config, child = target.config, pulumi.ResourceOptions(parent=parent)
     logs = aws.cloudwatch.LogGroup(
@@ -45,10 +41,7 @@ def make_worker(
         "lambda", "sts:AssumeRole", None, {"StringEqualsIfExists": {"aws:SourceAccount": target.account}}
     )
     role = aws.iam.Role(name, assume_role_policy=permissions.document([trust]), tags=target.tags, opts=child)
-    own = [
-        permissions.allow(permissions.WRITE_LOGS, [pulumi.Output.concat(logs.arn, ":log-stream:*")]),
-        permissions.allow(permissions.CONSUME_QUEUE, [queue.arn]),
-    ]
+    own = [permissions.allow(permissions.WRITE_LOGS, [pulumi.Output.concat(logs.arn, ":log-stream:*")])]
     policy = aws.iam.RolePolicy(name, role=role.name, policy=permissions.document([*own, *statements]), opts=child)
     function = aws.lambda_.Function(
         name,
@@ -69,16 +62,53 @@ def make_worker(
         tags=target.tags,
         opts=pulumi.ResourceOptions(parent=parent, depends_on=[policy]),
     )
+    return Worker(function, role, logs)
+
+
+def make_worker(
+    name: str,
+    target: Target,
+    parent: pulumi.Resource,
+    *,
+    statements: Sequence[Statement],
+    queue: aws.sqs.Queue,
+    batch_size: int,
+    batch_window_seconds: int | None,
+    concurrency: int,
+    **function: Any,
+) -> Worker:
+    consuming = permissions.allow(permissions.CONSUME_QUEUE, [queue.arn])
+    worker = make_function(name, target, parent, statements=[consuming, *statements], **function)
     aws.lambda_.EventSourceMapping(
         name,
         event_source_arn=queue.arn,
-        function_name=function.arn,
+        function_name=worker.function.arn,
         batch_size=batch_size,
         maximum_batching_window_in_seconds=batch_window_seconds,
         function_response_types=["ReportBatchItemFailures"],
         # Not reserved concurrency, which throttles and so uses up a message's receives.
         scaling_config={"maximum_concurrency": concurrency},
         tags=target.tags,
+        opts=pulumi.ResourceOptions(parent=parent),
+    )
+    return worker
+
+
+def wake(name: str, target: Target, parent: pulumi.Resource, function: aws.lambda_.Function, minutes: int) -> None:
+    """Straight to the function, since EventBridge could write to an encrypted queue only under a key policy."""
+    child = pulumi.ResourceOptions(parent=parent)
+    rule = aws.cloudwatch.EventRule(name, schedule_expression=f"rate({minutes} minutes)", tags=target.tags, opts=child)
+    permission = aws.lambda_.Permission(
+        name,
+        action="lambda:InvokeFunction",
+        function=function.name,
+        principal="events.amazonaws.com",
+        source_arn=rule.arn,
         opts=child,
     )
-    return Worker(function, role, logs)
+    aws.cloudwatch.EventTarget(
+        name,
+        rule=rule.name,
+        arn=function.arn,
+        opts=pulumi.ResourceOptions(parent=parent, depends_on=[permission]),
+    )

@@ -7,7 +7,7 @@ __all__ = ["BadInput", "Failure", "Stack", "recall"]
 
 if TYPE_CHECKING:
     from agentcore_memory import BadInput, Failure, recall
-    from memctl.operations.stack import Stack
+    from processor.admin.stack import Stack
 else:
 
     def __getattr__(name: str) -> object:
@@ -15,5 +15,5 @@ else:
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return getattr(
-            importlib.import_module("memctl.operations.stack" if name == "Stack" else "agentcore_memory"), name
+            importlib.import_module("processor.admin.stack" if name == "Stack" else "agentcore_memory"), name
         )

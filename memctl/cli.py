@@ -9,6 +9,7 @@ from memctl.commands import (
     exporting,
     forgetting,
     hooking,
+    hosting,
     importing,
     local,
     memory,
@@ -26,7 +27,7 @@ from memctl.output.console import tell
 from memctl.output.failures import FORESEEN, explained
 
 _COMMANDS = {
-    "On this machine": (local.demo, local.run, local.sandbox, local.advance, scoring.evaluate),
+    "On this machine": (local.demo, local.run, local.sandbox, local.advance, hosting.token, scoring.evaluate),
     "Deploying": (local.init, rehearsing.pulumi),
     "An actor's memory": (
         recalling.recall,
@@ -34,6 +35,7 @@ _COMMANDS = {
         memory.list_,
         memory.why,
         reporting.report,
+        hosting.ui,
         forgetting.forget,
     ),
     "For an agent": (hooking.hook, serving.mcp),

@@ -70,9 +70,10 @@ class Learner:
         turn = Turn(role="USER", text=text, at=at, earliest=earliest, stamped=True, project=tidy(entry.project))
         conversation = replace(context, session=entry.session, turns=[turn], told=True)
         found = placed(stated(entry, seen_from_here(conversation), self.extractor, self.profile), conversation)
+        by = entry.by if posted.sender == "operator" else ""
         pin, imported = (entry.pin, entry.imported) if isinstance(entry, inbox.Remember) else (False, False)
         return [
-            msgspec.structs.replace(seen, origin=posted.sender, pinned=pin and not seen.ends, imported=imported)
+            msgspec.structs.replace(seen, origin=posted.sender, by=by, pinned=pin and not seen.ends, imported=imported)
             for seen in observe(found, conversation)
         ]
 

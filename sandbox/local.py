@@ -45,6 +45,8 @@ LONGEST_ADVANCE_SECONDS = 365 * 86_400
 LOG_LINES = 10_000
 REST_SECONDS = 0.05
 SCRUB_SECONDS = 10
+SERVED_BESIDE = "memory_api."
+"""These functions trust a real issuer, so `beside` serves their app with another."""
 
 
 class Sandbox:
@@ -61,11 +63,13 @@ class Sandbox:
         embedder: Embedder | None = None,
         real_model: bool = False,
         component: str | None = None,
+        beside: Callable[[dict[str, Any]], contextlib.AbstractContextManager[dict[str, Any]]] | None = None,
     ) -> None:
         """Without `real_time`, time stands still unless it is moved. With `data`, all is kept in that folder.
 
         An `embedder` ranks retrievals. With `real_model`, the functions' Converse calls go to Bedrock. `component`
-        names the `AgentMemory` to run, in a program that has several.
+        names the `AgentMemory` to run, in a program that has several. `beside` is given the outputs, runs for as long
+        as the sandbox does, and yields more outputs.
         """
         self.deployment = (deployment or run_program()).only(component)
         self.faults = faults or Faults()
@@ -79,6 +83,7 @@ class Sandbox:
         self._port, self._real_time, self._real_model = port, real_time, real_model
         self.folder = DataFolder(data) if data else None
         self._ranking = by_embeddings(embedder) if embedder else by_words
+        self._beside = beside
         self._clients: dict[str, Any] = {}
         self._session: Any = None
         self._working = threading.RLock()
@@ -105,6 +110,8 @@ class Sandbox:
                 self.variables = sandbox_variables(self.endpoint, self.region)
                 self._start_services()
                 self._start_functions(cleanup)
+            if self._beside:
+                self.outputs |= cleanup.enter_context(self._beside(self.outputs))
             if folder:
                 self._resume(folder, crashed=crashed)
             self._cleanup = cleanup.pop_all()
@@ -300,7 +307,11 @@ class Sandbox:
             0 if self._real_time else CALL_SECONDS,
         )
         self.pollers, self._graphs = [], []
-        functions = {r.state["arn"]: Function(r, host, cleanup) for r in self.deployment.all("lambda/Function")}
+        functions = {
+            r.state["arn"]: Function(r, host, cleanup)
+            for r in self.deployment.all("lambda/Function")
+            if not r.state["handler"].startswith(SERVED_BESIDE)
+        }
         rules = {rule.state["name"]: rule for rule in self.deployment.all("cloudwatch/EventRule")}
         self._schedules = [
             Schedule(rule, functions[target.state["arn"]], self._store.notes)

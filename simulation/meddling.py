@@ -10,7 +10,7 @@ from agentcore_memory.schemas import inbox, scopes
 from agentcore_memory.schemas.namespaces import PROCESSOR
 from agentcore_memory.schemas.times import DAY_MS
 from memctl import Stack
-from memctl.operations import erasure
+from processor.admin import erasure
 from processor.truth.observations import topic_id
 from sandbox.local import Sandbox
 from simulation.model import Statement

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from memctl import Stack
-from memctl.operations.erasure import LAG_SECONDS
+from processor.admin.erasure import LAG_SECONDS
 from sandbox.credentials import new_session
 from sandbox.local import Sandbox
 

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from agentcore_memory.reading.actor_records import ActorRecords
 from agentcore_memory.schemas import inbox
 from memctl import Stack
-from memctl.operations import erasure
+from processor.admin import erasure
 from processor.timeouts import LONGEST_CALL_SECONDS
 from processor.truth.observations import topic_id
 from sandbox import functions

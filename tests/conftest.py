@@ -7,7 +7,10 @@ import pytest
 from sandbox.credentials import isolated, sandbox_variables
 
 FAST = (
-    *(f"client/test_{name}.py" for name in ("actor_records", "events", "past", "reading", "reminders", "telling")),
+    *(
+        f"client/test_{name}.py"
+        for name in ("actor_records", "events", "past", "people", "reading", "reminders", "telling")
+    ),
     *(f"components/test_{name}.py" for name in ("config", "grants")),
     *(f"memctl/test_{name}.py" for name in ("bulk", "readers")),
     *(f"processor/test_{name}.py" for name in ("ends", "model", "own_words", "redaction", "rules")),

@@ -182,7 +182,10 @@ class Session:
         such as "friday". `replaces` names the keys of notes that it makes out of date.
         """
         at, limit = self._stamp(self.stack.now()), self.dimensions.checked(scope)
-        key, ended = key and self._key(key), list(map(self._key, [replaces] if isinstance(replaces, str) else replaces))
+        key, ended = (
+            key and self.key_for(key),
+            list(map(self.key_for, [replaces] if isinstance(replaces, str) else replaces)),
+        )
         try:
             end = None if until is None else read_until(until, at)
             statement = inbox.Remember(
@@ -195,7 +198,7 @@ class Session:
     def retract(self, key: str, *, scope: Context | None = None) -> None:
         """Ends the person's answers to `key`, or only those in `scope`. Their history is kept, and a pin stays."""
         at, limit = self._stamp(self.stack.now()), self.dimensions.checked(scope)
-        self._send(inbox.Retract(at=at, session=self.id, key=self._key(key), scope=limit, receipt=True))
+        self._send(inbox.Retract(at=at, session=self.id, key=self.key_for(key), scope=limit, receipt=True))
 
     def flush(self, *, wait: float = 0, keep_trying: bool = False) -> None:
         """Has the session's messages learned now, whichever process added them. It waits up to `wait` seconds.
@@ -253,7 +256,7 @@ class Session:
             self._view.sent(key, None if isinstance(entry, inbox.Conversation) else entry, now)
         return key
 
-    def _key(self, name: str) -> str:
+    def key_for(self, name: str) -> str:
         """The key that a handle stands for. Any other name is a key."""
         if not HANDLE.fullmatch(name.strip()):
             return name

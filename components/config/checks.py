@@ -100,6 +100,8 @@ def across_keys(config: Keys) -> Iterator[str]:
     yield from _adoption(config)
     yield from _grants(config)
     yield from group_problems(config.groups, config.flat_actor_ids)
+    if bool(config.api_issuer) != bool(config.api_audience):
+        yield "the API needs both apiIssuer and apiAudience; set the other, or neither"
     if config.batch_size > 10 and not config.batch_window_seconds:
         yield f"batchSize is {config.batch_size}; above 10, Lambda needs a batchWindowSeconds of at least 1"
     for name, value in config.tags.items():
@@ -226,6 +228,11 @@ def _grants(config: Keys) -> Iterator[str]:
         else:
             access, actor = list(map(Access, grant["access"])), schema.with_placeholders(grant.get("actor"))
             problems = grant_problems(
-                access, actor, grant.get("actorTag"), grant.get("groups", {}), config.flat_actor_ids
+                access,
+                actor,
+                grant.get("actorTag"),
+                grant.get("groups", {}),
+                config.flat_actor_ids,
+                grant.get("tenant"),
             )
             yield from (f"grants.{name}: {problem}" for problem in problems)

@@ -26,6 +26,7 @@ class Grant(TypedDict):
     access: Annotated[list[str], f"Any of {', '.join(ACCESS)}."]
     actor: NotRequired[Annotated[Late, "Binds it to this actor."]]
     actorTag: NotRequired[Annotated[str, "Binds it to the actor in this principal or session tag."]]
+    tenant: NotRequired[Annotated[str, "Binds it to this tenant's people and groups."]]
     groups: NotRequired[Annotated[dict[str, str], "Groups that it may also `read`, or `write` statements for."]]
 
 
@@ -136,6 +137,18 @@ class Keys:
     flat_actor_ids: bool = key(
         False, "No actor id holds a slash. Agents' grants then refuse such ids, and bound ones may search by path."
     )
+    api_issuer: str | None = key(
+        None, "Turns on the HTTP API, for this OIDC issuer's tokens.", pattern=r"https://[^\s@?#]+", form="an https URL"
+    )
+    api_audience: str | None = key(None, "The audience that those tokens must name.")
+    api_claims: dict[str, str] = key(
+        {},
+        "Their claims, where not `{actor: sub, groups: groups, roles: roles}`. Naming `tenant` makes it required.",
+        choices=("actor", "tenant", "groups", "roles"),
+    )
+    api_staff_role: str = key("memory-staff", "The role of those who may pin and approve for their tenant's people.")
+    api_service_role: str = key("memory-service", "The role of a back end that acts for its tenant's people.")
+    api_requests_per_second: int = key(25, "The API's throttle. Twice as many may come in a burst.", span=(1, 2500))
     kms_key_arn: LateText = key(
         None,
         "Encrypts everything with this key. Changing it replaces the Memory, and needs a new `memoryName`.",

@@ -37,11 +37,11 @@ class Resources:
 
 def statements(stack: Resources, access: Access, reach: Reach) -> list[Statement]:
     memory, key = [stack.memory], stack.key_use("bedrock-agentcore")
-    own = reach.only({"StringEquals": {_ACTOR: reach.id}})
+    own = reach.only({"StringLike" if reach.tenant else "StringEquals": {_ACTOR: reach.id}})
     match access:
         case Access.WRITE_EVENTS:
             # Nothing that is said in conversation may reach a group.
-            barred = [*stack.groups, *reach.groups, *(["*/*"] if stack.flat_actor_ids else [])]
+            barred = [*map(reach.own, (*stack.groups, *reach.groups)), *(["*/*"] if stack.flat_actor_ids else [])]
             condition = can.both(own, {"StringNotLike": {_ACTOR: sorted(set(barred))}} if barred else {})
             # Strands replaces an event, when it redacts or updates a message, by creating one and deleting the old.
             return [allow(can.WRITE_EVENTS + can.DELETE_EVENTS, memory, condition), *key]
@@ -109,7 +109,9 @@ def _write_statements(stack: Resources, reach: Reach) -> Iterator[Statement]:
         can.FIND_PAYLOADS, [stack.bucket], can.both(reach.only({}), {"StringLike": {"s3:prefix": prefixes(actors)}})
     )
     # Also for a bound grant, whose tag could hold a group's id.
-    barred = sorted({*stack.groups, *reach.groups} - {*reach.writable}) + (["*/*"] if stack.flat_actor_ids else [])
+    barred = sorted({*map(reach.own, (*stack.groups, *reach.groups))} - {*reach.writable}) + (
+        ["*/*"] if stack.flat_actor_ids else []
+    )
     if barred and not reach.actor:
         yield deny(can.DELIVER_PAYLOADS, objects(barred))
 
@@ -126,6 +128,10 @@ def _own_records(stack: Resources, reach: Reach) -> Iterator[Statement]:
     actor = reach.id or ""
     every = [*stack.our_namespaces, stack.passage_namespace, *stack.managed_namespaces]
     templates = sorted(set(filter(_starts_with_actor, every)))
+    if reach.tenant:  # whatever lies under one of its ids is the tenant's too, and so are its groups
+        paths = sorted({_start(template) + actor for template in templates})
+        yield from (where(_EXACT, paths), where(_PATH, paths))
+        return
     shared = [for_actor(template, group) for group in reach.groups for template in stack.our_namespaces]
     if stack.flat_actor_ids:
         paths = sorted({f"{_start(template)}{actor}/*" for template in templates})

@@ -52,6 +52,8 @@ READ_GRAPH = _actions("neptune-graph", "ReadDataViaQuery")
 WRITE_GRAPH = _actions("neptune-graph", "ReadDataViaQuery WriteDataViaQuery DeleteDataViaQuery")
 WRITE_STREAM = _actions("kinesis", "DescribeStream PutRecords")
 WRITE_LOGS = _actions("logs", "CreateLogStream PutLogEvents")
+INVOKE = _actions("lambda", "InvokeFunction")
+NOTE_REQUESTS = _actions("dynamodb", "PutItem")
 READ_SECRET = _actions("secretsmanager", "GetSecretValue")
 READ_METRICS = _actions("cloudwatch", "GetMetricStatistics")
 

@@ -9,11 +9,13 @@ import typer
 from agentcore_memory.errors import BadInput
 from agentcore_memory.reading.actor_records import ActorRecords
 from agentcore_memory.reading.wording import count
-from memctl.commands.options import Data, Json, NoWait, OutputsFile, StackName, connect, require_known
-from memctl.operations import archive, fleet
+from agentcore_memory.schemas.people import actor_for, as_typed
+from memctl.commands.options import Data, Json, NoWait, OutputsFile, StackName, Tenant, connect, require_known
+from memctl.operations import archive
 from memctl.operations.inbox import wait_for
 from memctl.output import console
 from memctl.output.console import say, tell
+from processor.admin import exporting, fleet
 
 
 def export(
@@ -23,16 +25,18 @@ def export(
     stack: StackName = None,
     outputs: OutputsFile = None,
     data: Data = None,
+    tenant: Tenant = "",
 ) -> None:
     """Write all that is held on people, as JSON lines: records, what waits or has ended, history and quotes.
 
     Example: memctl export ann --events --stack prod > ann.jsonl
     """
     deployed = connect(stack, outputs, data)
-    for actor in actors or ():
+    actors = [actor_for(actor, tenant) if tenant else as_typed(actor) for actor in actors or ()]
+    for actor in actors:
         require_known(ActorRecords(deployed, actor))
-    chosen = list(dict.fromkeys(actors or fleet.everyone(deployed)))
-    console.print_json(archive.export(deployed, chosen, events=events))
+    chosen = list(dict.fromkeys(actors or fleet.everyone(deployed, tenant)))
+    console.print_json(exporting.export(deployed, chosen, events=events))
     tell(f"Exported {count(len(chosen), 'actor')}.")
 
 

@@ -1,6 +1,7 @@
 """`memctl forget`."""
 
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,20 +11,26 @@ from agentcore_memory.errors import BadInput, Failure
 from agentcore_memory.reading.actor_records import ActorRecords
 from agentcore_memory.reading.wording import count, gist
 from agentcore_memory.schemas import scopes
+from agentcore_memory.schemas.people import actor_for, as_typed
 from agentcore_memory.schemas.text import clip, tidy
-from memctl.commands.options import Actor, Data, Json, OutputsFile, StackName, connect, pairs, require_known
-from memctl.operations import erasure
+from memctl.commands.options import Data, Json, OutputsFile, StackName, Tenant, connect, pairs, require_known
 from memctl.operations.desk import Desk, Target
-from memctl.operations.stack import Stack
 from memctl.output import console
 from memctl.output.console import tell
 from processor import admin
+from processor.admin import erasure, fleet
+from processor.admin.stack import Stack
 
 SENTENCES_SHOWN = 10
 
 
 def forget(
-    actor: Actor,
+    actor: Annotated[
+        str,
+        typer.Argument(
+            help="The actor's id or subject. With --tenant and none, all of its people.", show_default=False
+        ),
+    ] = "",
     memory: Annotated[
         list[str] | None,
         typer.Argument(help="A key, an edge, a record's id or some words. Without one, the whole actor."),
@@ -35,6 +42,7 @@ def forget(
     stack: StackName = None,
     outputs: OutputsFile = None,
     data: Data = None,
+    tenant: Tenant = "",
 ) -> None:
     """Erase one memory, or a whole actor from records, events, payloads, ledger and graph.
 
@@ -42,12 +50,29 @@ def forget(
     """
     if only and not memory:
         raise BadInput("--scope needs a key, such as `memctl forget ann coding.indentation --scope languages=Go`")
-    owned = ActorRecords(connect(stack, outputs, data), actor)
-    results = _some(owned, " ".join(memory), pairs(only), yes) if memory else [_everything(owned, yes, wait, data)]
-    owned.stack.scrub()
+    if not (actor or tenant):
+        raise BadInput("name an actor, or a --tenant")
+    deployed = connect(stack, outputs, data)
+    if actor:
+        owned = ActorRecords(deployed, actor_for(actor, tenant) if tenant else as_typed(actor))
+        done = _some(owned, " ".join(memory), pairs(only), yes) if memory else [_everything(owned, yes, wait, data)]
+        results = [{"actor": owned.actor} | one for one in done]
+    else:
+        if not (actors := fleet.everyone(deployed, tenant)):
+            raise Failure(
+                f"{deployed.outputs.memory_id} knows nobody of the tenant {tenant}; check the name and the stack"
+            )
+        _confirm(f"This erases all {count(len(actors), 'actor')} of the tenant {tenant}.", yes)
+        with ThreadPoolExecutor(1 if deployed.outputs.endpoint else 8) as pool:  # most of the time is waiting for lists
+            results = list(
+                pool.map(
+                    lambda one: {"actor": one} | _everything(ActorRecords(deployed, one), True, wait, data), actors
+                )
+            )
+    deployed.scrub()
     if as_json:
-        return console.print_json({"actor": actor} | result for result in results)
-    result = results[0]
+        return console.print_json(results)
+    result = {"left": sorted({place for one in results for place in one.get("left", ())})}
     console.say("Forgotten, apart from what is not provably theirs:" if result.get("left") else "Forgotten.")
     for place in result.get("left", ()):
         console.say(f"- {place}")

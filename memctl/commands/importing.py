@@ -16,21 +16,22 @@ from agentcore_memory.errors import BadInput, Failure
 from agentcore_memory.reading.actor_records import ActorRecords
 from agentcore_memory.reading.wording import count, scope_words, statement
 from agentcore_memory.schemas.times import DAY_MS, is_undated, moment
-from memctl.commands.options import Data, Json, NoWait, OutputsFile, StackName, connect, require_known
-from memctl.operations import backfilling, conversations, prices, readers
+from memctl.commands.options import Data, Json, NoWait, OutputsFile, StackName, actor_id, connect, require_known
+from memctl.operations import backfilling, prices, readers
 from memctl.operations.bulk import Sender
 from memctl.operations.heard import Heard
 from memctl.operations.importing import Import, Tally
 from memctl.operations.jsonl import SHOWN_PROBLEMS
-from memctl.operations.stack import Stack
 from memctl.output import console
 from memctl.output.console import tell
+from processor.admin import conversations
+from processor.admin.stack import Stack
 from processor.settings import UNREAD, Learning
 
 Files = Annotated[
     list[Path], typer.Argument(help="Files or folders; - is standard input.", allow_dash=True, show_default=False)
 ]
-Whose = Annotated[str | None, typer.Option("--actor", help="Whose all of it is.")]
+Whose = Annotated[str | None, typer.Option("--actor", help="Whose all of it is.", callback=actor_id)]
 STOCK_WINDOW = 10
 SHOWN_ACTORS = 20
 _ZONE_SECONDS = 15 * 3600
@@ -87,7 +88,9 @@ def import_(
 
 
 def backfill(
-    actor: Annotated[str | None, typer.Argument(help="Without one, everyone.", show_default=False)] = None,
+    actor: Annotated[
+        str | None, typer.Argument(help="Without one, everyone.", show_default=False, callback=actor_id)
+    ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Only show what would change, by running the extractor on this machine.")
     ] = False,

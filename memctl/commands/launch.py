@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -60,6 +60,7 @@ def launched(
         deployed = folder if folder and folder.deployment.exists() else None
         with err.status("Starting the sandbox"), ThreadPoolExecutor(1) as pool:
             program = pool.submit(_as_deployed, deployed, setup) if deployed else pool.submit(_under_mocks, setup)
+            from memctl.operations.hosting import beside_a_sandbox
             from sandbox.local import Sandbox  # slow, so it is loaded while the program runs
 
             embedder = _embedder(setup.ranking)
@@ -73,6 +74,7 @@ def launched(
                 embedder=embedder,
                 real_model=setup.real_model,
                 component=setup.component or None,
+                beside=(lambda outputs: beside_a_sandbox(outputs, _trust(deployment))) if real_time else None,
             )
             if not setup.real_model:
                 _refuse_a_model(sandbox.deployment, deployed)
@@ -127,6 +129,12 @@ def _under_mocks(setup: "Label") -> tuple["Label", "Deployment"]:
     deployment = run_program(Project(), stack, ({} if setup.passages else {"passageRetentionDays": None}) | config)
     tell(f"Running the stock Pulumi project, with its stack {stack}.")
     return msgspec.structs.replace(setup, project="", config=config), deployment
+
+
+def _trust(deployment: "Deployment") -> dict[str, Any]:
+    """The claims and roles that the stack's own API would go by."""
+    functions = (function for function in deployment.all("lambda/Function") if "TRUST" in function.variables)
+    return next((msgspec.json.decode(function.variables["TRUST"]) for function in functions), {})
 
 
 def _setting(text: str) -> tuple[str, object]:

@@ -164,6 +164,7 @@ def _introduce(local: "Sandbox", save: Path | None, as_json: bool) -> None:
     else:
         print("\n".join(f"export {key}={shlex.quote(value)}" for key, value in variables.items()), flush=True)
     tell(f"Listening at {local.endpoint}; Ctrl-C stops it. The four managed strategies run only on AWS.")
+    tell(f"The API and the page are at {local.outputs['apiUrl']}; `memctl token` gives a token.")
     tell("A session is processed when a trigger fires, or at once after `memctl advance`.")
 
 

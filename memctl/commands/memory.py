@@ -85,7 +85,7 @@ def why(
                 (
                     "undated" if is_undated(e.time) else e.time[:16].replace("T", " "),
                     e.session,
-                    e.origin + ", pinned" * e.pinned,
+                    e.origin + (e.by and f" {e.by}") + ", pinned" * e.pinned,
                     e.status,
                     e.value,
                     scope_words(e.applies_when),

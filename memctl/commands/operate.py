@@ -7,10 +7,11 @@ import typer
 from agentcore_memory.errors import Failure
 from agentcore_memory.reading.actor_records import ActorRecords
 from agentcore_memory.reading.wording import count
-from memctl.commands.options import Data, Json, OutputsFile, StackName, connect, require_known
-from memctl.operations import fleet, queues
+from memctl.commands.options import Data, Json, OutputsFile, StackName, Tenant, actor_id, connect, require_known
+from memctl.operations import queues
 from memctl.output import console
 from memctl.output.console import say, tell
+from processor.admin import fleet
 from processor.settings import UNREAD
 
 
@@ -51,13 +52,15 @@ def status(as_json: Json = False, stack: StackName = None, outputs: OutputsFile 
     return None
 
 
-def actors(as_json: Json = False, stack: StackName = None, outputs: OutputsFile = None, data: Data = None) -> None:
+def actors(
+    as_json: Json = False, stack: StackName = None, outputs: OutputsFile = None, data: Data = None, tenant: Tenant = ""
+) -> None:
     """List everyone, groups included, with counts and last activity.
 
     Example: memctl actors --stack prod
     """
     deployed = connect(stack, outputs, data)
-    everyone = fleet.everyone(deployed)
+    everyone = fleet.everyone(deployed, tenant)
     rows = (fleet.summary(ActorRecords(deployed, actor)) for actor in everyone)
     if as_json:
         console.print_json(rows)
@@ -90,7 +93,7 @@ def redrive(
 
 
 def reconcile(
-    actor: Annotated[str | None, typer.Argument(help="Without one, every actor.")] = None,
+    actor: Annotated[str | None, typer.Argument(help="Without one, every actor.", callback=actor_id)] = None,
     repair: Annotated[
         bool, typer.Option("--repair", help="Make the records and the graph agree with the ledger.")
     ] = False,

@@ -11,10 +11,19 @@ import typer
 from agentcore_memory.errors import BadInput, Failure
 from agentcore_memory.reading.actor_records import ActorRecords
 from agentcore_memory.schemas import scopes
+from agentcore_memory.schemas.people import as_typed
 from memctl.commands.sharing import shared
-from memctl.operations.stack import Stack
+from processor.admin.stack import Stack
 
-Actor = Annotated[str, typer.Argument(help="The actor's id.", show_default=False)]
+
+def actor_id(given: str | None) -> str | None:
+    return given and as_typed(given)
+
+
+Actor = Annotated[str, typer.Argument(help="The actor's id, or their subject.", show_default=False, callback=actor_id)]
+Tenant = Annotated[
+    str, typer.Option(help="Only this tenant's people. An actor is then a subject within it.", show_default=False)
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 NoWait = Annotated[bool, typer.Option("--no-wait", help="Return once it is in the inbox, not once it is done.")]
 StackName = Annotated[str | None, typer.Option("--stack", help="Ask the Pulumi CLI for this stack's outputs.")]

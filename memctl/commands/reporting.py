@@ -23,7 +23,7 @@ def report(
 
     Example: memctl report ann --stack dev -o ann.html
     """
-    from memctl.output.report import render
+    from memory_api.page.report import render
 
     owned = ActorRecords(connect(stack, outputs, data), actor)
     stories, managed = owned.stack.admin.stories(actor), [h for h in owned.everything() if not h.ours]

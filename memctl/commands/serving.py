@@ -12,17 +12,17 @@ from agentcore_memory.schemas.namespaces import ACTOR_ID
 from agentcore_memory.schemas.scopes import PROJECTS
 from agentcore_memory.schemas.text import slug
 from memctl.commands.local import Ranking, RealModel, Settings
-from memctl.commands.options import Component, Data, OutputsFile, StackName, connect, pairs, refuse_outputs
+from memctl.commands.options import Component, Data, OutputsFile, StackName, actor_id, connect, pairs, refuse_outputs
 from memctl.commands.sharing import shared
 from memctl.operations.projects import project_of
-from memctl.operations.stack import Stack
+from processor.admin.stack import Stack
 
 MAX_AGE_SECONDS = 15
 """A model recalls seldom, and another of the user's agents may have learned something since."""
 
 
 def mcp(
-    actor: Annotated[str, typer.Option(help="Whose memory it is.", show_default=False)],
+    actor: Annotated[str, typer.Option(help="Whose memory it is.", show_default=False, callback=actor_id)],
     group: Annotated[list[str] | None, typer.Option(help="A group to read beneath the actor.")] = None,
     context: Annotated[
         list[str] | None,
@@ -61,7 +61,7 @@ def mcp(
             context=_with_the_project(pairs(context)),
             max_age=0 if memory.outputs.endpoint else MAX_AGE_SECONDS,
         )
-        from memctl.operations.mcp_server import serve, server  # slow, and no other command needs it
+        from memory_api.mcp_server import serve, server  # slow, and no other command needs it
 
         serve(server(memory, chat, revive))
 

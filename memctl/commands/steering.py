@@ -15,13 +15,24 @@ from agentcore_memory.schemas.receipts import Outcome
 from agentcore_memory.schemas.records import HANDLE
 from agentcore_memory.schemas.scopes import MAX_SCOPE_CHARACTERS
 from agentcore_memory.schemas.text import tidy
-from memctl.commands.options import Actor, Data, Json, NoWait, OutputsFile, StackName, connect, pairs, require_known
+from memctl.commands.options import (
+    Actor,
+    Data,
+    Json,
+    NoWait,
+    OutputsFile,
+    StackName,
+    actor_id,
+    connect,
+    pairs,
+    require_known,
+)
 from memctl.operations import steering
 from memctl.operations.inbox import wait_for
-from memctl.operations.stack import Stack
 from memctl.output import console
 from memctl.output.console import say, tell
 from processor.admin import NO_PROJECT, Story, matching, no_such_key
+from processor.admin.stack import Stack
 
 Key = Annotated[list[str], typer.Argument(help="A key, or an edge such as `api depends_on db`.", show_default=False)]
 Chosen = Annotated[list[str], typer.Argument(help="A key, or an id, that `review` shows.", show_default=False)]
@@ -108,7 +119,9 @@ def unpin(
 
 
 def review(
-    actor: Annotated[str | None, typer.Argument(help="Without one, everyone.", show_default=False)] = None,
+    actor: Annotated[
+        str | None, typer.Argument(help="Without one, everyone.", show_default=False, callback=actor_id)
+    ] = None,
     groups: Groups = None,
     as_json: Json = False,
     stack: StackName = None,

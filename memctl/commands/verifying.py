@@ -8,9 +8,10 @@ import typer
 from agentcore_memory.errors import Failure
 from agentcore_memory.reading.actor_records import ActorRecords
 from memctl.commands.options import Data, Json, OutputsFile, StackName, connect
-from memctl.operations import erasure, verification
+from memctl.operations import verification
 from memctl.output import console
 from memctl.output.console import say, tell
+from processor.admin import erasure
 
 
 def verify(

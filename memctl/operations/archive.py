@@ -1,42 +1,27 @@
-"""The file that `export` writes and `restore` reads: one JSON object a line, between a header and a closing line."""
+"""Restoring the file that `export` writes: one JSON object a line, between a header and a closing line."""
 
 import contextlib
 import itertools
 import json
 import uuid
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from agentcore_memory.errors import BadInput
-from agentcore_memory.reading.actor_records import ActorRecords
 from agentcore_memory.schemas import inbox
 from agentcore_memory.schemas.namespaces import ACTOR_ID, EDGES, PROCESSOR
 from agentcore_memory.schemas.times import CLOCK_SKEW_MS, moment
-from memctl.operations import conversations
 from memctl.operations.inbox import wait_for
-from memctl.operations.stack import Stack
 from processor.admin import Admin
+from processor.admin.exporting import EXPORT_FORMAT, Row
+from processor.admin.stack import Stack
 from processor.errors import InvalidFinding
 
-EXPORT_FORMAT = 2
 MAX_LINE_BYTES = 64 * 2**20
 OBSERVATIONS_AN_ENTRY = 500
 ENTRIES_IN_FLIGHT = 5
 _RESTORED = ("key", "passage")
-Row = dict[str, Any]
-
-
-def export(stack: Stack, actors: Iterable[str], *, events: bool) -> Iterator[Row]:
-    header = {"kind": "export", "format": EXPORT_FORMAT, "memory": stack.outputs.memory_id}
-    yield header | {"made": moment(int(stack.now() * 1000))}
-    lines = 1
-    for actor in actors:
-        for kind, fields in _held(ActorRecords(stack, actor), events=events):
-            lines += 1
-            yield {"kind": kind, "actor": actor} | fields
-    yield {"kind": "end", "complete": True, "lines": lines + 1}
 
 
 def check(path: Path) -> int:
@@ -64,19 +49,6 @@ def restore(stack: Stack, path: Path, tally: Counter[str]) -> list[str]:
         entry = inbox.Observations(observations=observations, label=label)
         pending.append((actor, stack.send(inbox.Address("operator", actor), entry)))
     return [key for _, key in pending]
-
-
-def _held(owned: ActorRecords[Stack], *, events: bool) -> Iterator[tuple[str, Row]]:
-    yield from (("key", story) for story in owned.stack.admin.export(owned.actor))
-    yield from (("passage", passage) for passage in owned.stack.admin.export_passages(owned.actor))
-    for strategy in owned.strategies:
-        yield from (
-            ("record", held.export()) for held in sorted(owned.listed(strategy), key=lambda held: held.record.text)
-        )
-    for session in owned.sessions() if events else ():
-        for event in conversations.listed(owned.stack, owned.actor, session, payloads=True):
-            about = {"session": session, "id": event["eventId"], "time": event["eventTimestamp"].isoformat()}
-            yield "event", about | {"payload": event["payload"], "metadata": event.get("metadata", {})}
 
 
 def _batches(stack: Stack, path: Path, tally: Counter[str]) -> Iterator[tuple[str, list[Row]]]:

@@ -14,9 +14,10 @@ from agentcore_memory.reading.view import OURS
 from agentcore_memory.reminders import Reminders
 from agentcore_memory.schemas import events, inbox
 from agentcore_memory.schemas.namespaces import PASSAGES
+from agentcore_memory.schemas.people import as_typed
 from memctl.operations.desk import SECONDS, Desk, Event
 from memctl.operations.readers.messages import session_id, whole
-from memctl.operations.stack import Stack
+from processor.admin.stack import Stack
 
 MAX_AGE_SECONDS = 15
 KEPT_SECONDS = 30 * 86_400
@@ -31,9 +32,9 @@ class _Given(msgspec.Struct):
 
 class Attendant:
     def __init__(self, stack: Stack, actor: str, desk: Desk) -> None:
-        self._stack, self._actor, self._desk, self._client = stack, actor, desk, Client(stack)
+        self._stack, self._actor, self._desk, self._client = stack, as_typed(actor), desk, Client(stack)
         self._asking = Client(stack.hasty)
-        self._client.session(actor)  # refuses a bad id now
+        self._client.session(self._actor)  # refuses a bad id now
         self.open: set[str] = set()
         """The sessions that have not ended."""
         self._flushed: list[str] = []

@@ -13,9 +13,9 @@ import platformdirs
 from agentcore_memory.reading.actor_records import ActorRecords
 from agentcore_memory.schemas import events, inbox, records, scopes
 from agentcore_memory.schemas.text import digest, fold
-from memctl.operations.conversations import listed
 from memctl.operations.importing import characters
-from memctl.operations.stack import Stack
+from processor.admin.conversations import listed
+from processor.admin.stack import Stack
 
 
 class Change(NamedTuple):

@@ -10,7 +10,7 @@ from agentcore_memory.errors import Failure
 from agentcore_memory.reading.wording import count
 from agentcore_memory.schemas import inbox
 from memctl.operations.inbox import wait_for
-from memctl.operations.stack import Stack
+from processor.admin.stack import Stack
 
 WAVE = 30
 """Three stock batches. Each makes up to three record calls, of the 20 a second that an account may."""

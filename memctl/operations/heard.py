@@ -6,9 +6,9 @@ from collections.abc import Callable
 from agentcore_memory.reading.actor_records import ActorRecords
 from agentcore_memory.schemas import events
 from agentcore_memory.schemas.text import digest, tidy
-from memctl.operations.conversations import listed
 from memctl.operations.readers import Message, claude_code, codex
-from memctl.operations.stack import Stack
+from processor.admin.conversations import listed
+from processor.admin.stack import Stack
 
 _SLACK_MS = 60_000
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from agentcore_memory.errors import Failure
-from memctl.operations.stack import Stack
+from processor.admin.stack import Stack
 
 PATIENCE_SECONDS = 300
 """Without any entry finishing."""

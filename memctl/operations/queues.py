@@ -11,8 +11,8 @@ from botocore.exceptions import ClientError
 
 from agentcore_memory.errors import code_of
 from agentcore_memory.schemas.times import moment
-from memctl.operations.stack import Stack
 from processor.admin import Admin
+from processor.admin.stack import Stack
 from processor.settings import METRIC_NAMESPACE
 
 SHOWN = 200

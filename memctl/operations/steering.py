@@ -8,8 +8,8 @@ from agentcore_memory.schemas import inbox, scopes
 from agentcore_memory.schemas.ends import read_until
 from agentcore_memory.schemas.text import slug
 from agentcore_memory.schemas.times import moment
-from memctl.operations.stack import Stack
 from processor.admin import Item, Story
+from processor.admin.stack import Stack
 
 
 def statement(

@@ -8,8 +8,9 @@ from botocore.exceptions import ClientError
 
 from agentcore_memory.errors import code_of
 from agentcore_memory.schemas.namespaces import PROCESSOR
-from memctl.operations import conversations, queues
-from memctl.operations.stack import Stack
+from memctl.operations import queues
+from processor.admin import conversations
+from processor.admin.stack import Stack
 
 POLL_SECONDS = 3
 MANAGED_SECONDS = 60

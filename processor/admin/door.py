@@ -46,6 +46,7 @@ class Admin:
         )
         graph_id = outputs.graph_id
         self.graph = Graph(stack.client("neptune-graph"), graph_id, outputs.memory_id) if graph_id else None
+        self.requests = self._ledger.requests
         self.eraser = Eraser(stack, self.backend, self.graph)
 
     def knows(self, actor: str) -> bool:
@@ -93,11 +94,14 @@ class Admin:
             found += reviewing.against_group(own, heard, group, self._truths(self._observations(group)))
         return sorted(found, key=lambda item: (item.status, item.key))
 
-    def decide(self, actor: str, items: Iterable[reviewing.Item], *, approve: bool, project: str = "") -> str:
-        """Returns the key of the entry in the inbox."""
+    def decide(
+        self, actor: str, items: Iterable[reviewing.Item], *, approve: bool, project: str = "", by: str | None = ""
+    ) -> str:
+        """Returns the key of the entry in the inbox. `by` is the member of staff, or None for the person themselves."""
         now = self._after_all(self._observations(actor))
         verdicts = (item.approved(now, project) if approve else item.rejected(now) for item in items)
-        return self._send(actor, [seen for verdict in verdicts for seen in verdict])
+        whose = {"origin": "agent"} if by is None else {"by": by}
+        return self._send(actor, [msgspec.structs.replace(seen, **whose) for verdict in verdicts for seen in verdict])
 
     def unpin(self, actor: str, topic: str, scope: scopes.Scope) -> str | None:
         """None if nothing is pinned there."""

@@ -32,6 +32,7 @@ class Entry(msgspec.Struct, kw_only=True):
     pinned: bool = False
     until: str | None = None
     ends: bool = False
+    by: str = ""
 
 
 class Story(msgspec.Struct, kw_only=True):
@@ -97,6 +98,7 @@ def _story(said: list[Observation], truth: Truth) -> Story:
             pinned=seen.pinned and (seen not in current or current[seen].pinned),
             until=records.end_of(seen.until),
             ends=seen.ends,
+            by=seen.by,
         )
         together.setdefault(msgspec.json.encode([seen.at, entry]), (entry, set()))[1].add(seen.cell)
     history = [

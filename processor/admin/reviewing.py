@@ -155,4 +155,4 @@ def _ending(seen: Observation, now: int) -> Observation:
 
 def _by_operator(seen: Observation, now: int, **fields: Any) -> Observation:
     timed = {"at": now, "earliest": now, "window": (now, 0, now)}
-    return replace(seen, **{"origin": "operator", "held": False, "imported": False} | timed | fields)
+    return replace(seen, **{"origin": "operator", "held": False, "imported": False, "by": ""} | timed | fields)

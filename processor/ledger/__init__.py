@@ -4,6 +4,7 @@ from processor.ledger.actors import Actors
 from processor.ledger.creates import Creates
 from processor.ledger.failures import Failures
 from processor.ledger.jobs import Jobs
+from processor.ledger.requests import Requests
 from processor.ledger.sessions import Sessions
 from processor.ledger.table import Table
 from processor.ledger.topics import Topics
@@ -19,6 +20,7 @@ class Ledger:
         self.jobs = Jobs(table)
         self.creates = Creates(table)
         self.failures = Failures(table)
+        self.requests = Requests(table)
         self.sessions = Sessions(table)
 
     def now_ms(self) -> int:

@@ -66,6 +66,8 @@ class Observation(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True)
     """Its quote is all that was told, and its record carries that."""
     imported: bool = False
     """An operator brought it in from a file, and has not said it."""
+    by: str = ""
+    """The member of staff, where the API verified one."""
     speaker: Speaker | None = None
     """It is no statement, but a line of a passage: see `truth.passages`. It is `whole` until a sentence is struck."""
     message: str = ""

@@ -14,6 +14,7 @@ _ARNS = {
 }
 _NAMING = "name namePrefix bucket region"
 _REPLACING = {
+    "Api": "protocolType",
     "BucketObjectv2": "key",
     "Dashboard": "dashboardName",
     "EventRule": "eventBusName",
@@ -55,6 +56,11 @@ class Plain:
         made = {naming: name, "arn": f"arn:{place.partition}:{arn.format(name=name, **place._asdict())}"}
         if kind == "Queue":
             made["url"] = f"https://sqs.{place.region}.amazonaws.com/{place.account}/{name}"
+        if kind == "Api":
+            made["apiEndpoint"] = f"https://{suffix(name, 10)}.execute-api.{place.region}.amazonaws.com"
+            made["executionArn"] = (
+                f"arn:{place.partition}:execute-api:{place.region}:{place.account}:{suffix(name, 10)}"
+            )
         if kind == "SecretVersion":
             made["versionId"] = suffix(str(inputs), 32)
         id_ = {"Graph": f"g-{suffix(name, 10)}", "Secret": made["arn"]}.get(kind, name)

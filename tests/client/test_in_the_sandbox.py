@@ -22,8 +22,8 @@ from agentcore_memory.schemas import inbox
 from agentcore_memory.strands import MemoryPlugin
 from examples.scripted_model import ScriptedModel
 from memctl import Stack
-from memctl.operations import erasure
-from memctl.operations.mcp_server import server
+from memory_api.mcp_server import server
+from processor.admin import erasure
 from processor.truth.observations import topic_id
 from sandbox.local import Sandbox
 from sandbox.protocol import ServiceError

@@ -1,27 +1,22 @@
 """Each grant covers every call that the client and memctl make under it."""
 
-import contextlib
 import json
-import threading
-from unittest import mock
 
 import pytest
 import typer
-from botocore.client import BaseClient
-from botocore.exceptions import ClientError
 from typer.testing import CliRunner
 
-from agentcore_memory import Client, Stack
+from agentcore_memory import Client
 from components import Access, AgentMemory, MemoryConfig
 from memctl.cli import app
 from sandbox.jobs import announce, send, stage
 from sandbox.local import Sandbox
-from tests.support.iam import Policy, needs
+from tests.support.iam import Policy, enforcing
 from tests.support.memory import put_record, tell
 from tests.support.programs import run_inline
 from tests.support.stacks import GRAPH, deploy
 
-LOCAL = {"demo", "run", "sandbox", "advance", "eval", "init", "pulumi"}
+LOCAL = {"demo", "run", "sandbox", "advance", "eval", "init", "pulumi", "token", "ui"}
 THROUGH_THE_CLIENT = {"mcp", "hook"}
 
 
@@ -29,31 +24,6 @@ THROUGH_THE_CLIENT = {"mcp", "hook"}
 def stack():
     with Sandbox(deploy(graphId=GRAPH), real_time=True) as running:
         yield running
-
-
-@contextlib.contextmanager
-def enforcing(policy):
-    """Refuses what the policy does not allow, for the clients that `Stack` makes. Yields what it refused."""
-    refused, allowed, theirs, lock = set(), set(), [], threading.Lock()
-    make_client, make_call = Stack.client, BaseClient._make_api_call
-
-    def client(*arguments, **options):
-        theirs.append(made := make_client(*arguments, **options))
-        return made
-
-    def call(self, operation, params):
-        if self in theirs:
-            needed = needs(self.meta.service_model.signing_name, operation, params)
-            with lock:
-                allowed.update(need for need in needed if policy.allows(*need))
-                refused.update(needed - allowed)
-            if needed - allowed:
-                raise ClientError({"Error": {"Code": "AccessDeniedException"}}, operation)
-        return make_call(self, operation, params)
-
-    with mock.patch.object(Stack, "client", client), mock.patch.object(BaseClient, "_make_api_call", call):
-        yield refused
-    assert allowed
 
 
 def converse(outputs, **session):

@@ -141,3 +141,23 @@ def test_no_agent_poses_as_an_operator_or_touches_payloads_or_records(reach):
     assert not any(may(agent, operation, Key=own) for operation in ("GetObject", "DeleteObject"))
     assert not may(agent, "ListObjectsV2", Prefix="m/")
     assert not any(may(agent, f"Batch{verb}MemoryRecords") for verb in ("Create", "Update", "Delete"))
+
+
+@pytest.mark.parametrize("stack", [STACK, FLAT])
+def test_a_tenants_grant_reaches_its_people_and_nobody_else(stack):
+    acme = policy(Reach(tenant="acme", groups={"repo": "write"}), stack)
+    assert all(
+        may_read(acme, namespace=space) for space in namespaces("acme:ann") if "/s/" not in space and "ann" in space
+    )
+    assert (may(acme, "CreateEvent", actorId="acme:ann"), may_tell(acme, "acme:ann"), may_tell(acme, "acme:repo")) == (
+        True,
+    ) * 3
+    assert (may(acme, "CreateEvent", actorId="acme:repo"), may_tell(acme, "acme:team")) == (False, False)
+    for other in ("acme", "acme2", "acme2:ann", "acme/ann", "ann", "x:acme:ann", "repo"):
+        assert not any(
+            may_read(acme, namespace=space) or may_read(acme, namespacePath=space) for space in namespaces(other)
+        )
+        assert not (
+            may(acme, "CreateEvent", actorId=other) or may(acme, "ListEvents", actorId=other) or may_tell(acme, other)
+        )
+    assert not may_read(acme, namespacePath="/facts/acme")

@@ -9,7 +9,7 @@ import pytest
 
 from agentcore_memory.reading.actor_records import ActorRecords
 from agentcore_memory.schemas import inbox
-from memctl.operations import erasure
+from processor.admin import erasure
 from processor.truth.observations import topic_id
 from sandbox import functions
 from sandbox.jobs import announce, message, payload, send, stage

@@ -7,7 +7,7 @@ import pytest
 
 from agentcore_memory.reading.actor_records import ActorRecords
 from memctl import Stack
-from memctl.operations import erasure
+from processor.admin import erasure
 from sandbox.jobs import announce, payload, stage
 from sandbox.local import Sandbox
 from simulation.operator import Killed, Operator

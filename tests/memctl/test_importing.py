@@ -11,7 +11,7 @@ from agentcore_memory.errors import BadInput, Failure
 from agentcore_memory.schemas import inbox
 from memctl.cli import app
 from memctl.operations import bulk
-from memctl.operations.stack import Stack
+from processor.admin.stack import Stack
 from tests.support.memory import post, remembered, summary, tell
 
 SAMPLES = Path(__file__).parents[2] / "examples/importing"

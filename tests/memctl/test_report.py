@@ -12,7 +12,7 @@ import pytest
 
 from agentcore_memory.schemas import inbox
 from memctl import Stack
-from memctl.output.report.cards import cards, entry_in_words
+from memory_api.page.cards import cards, entry_in_words
 from processor.admin import Entry, Story
 from sandbox.jobs import send
 from tests.support.memory import post, put_record, tell

@@ -9,7 +9,8 @@ from agentcore_memory import Client, Failure
 from agentcore_memory.reading.actor_records import ActorRecords
 from agentcore_memory.schemas import inbox
 from agentcore_memory.schemas.times import DAY_MS
-from memctl.operations import archive, backfilling, erasure
+from memctl.operations import archive, backfilling
+from processor.admin import erasure, exporting
 from processor.truth.observations import topic_id
 from sandbox.local import Sandbox
 from simulation import stores
@@ -196,7 +197,7 @@ def test_an_export_restores_them_once_and_not_what_was_forgotten_since(tmp_path)
     with Sandbox(deploy()) as sandbox:
         talk(sandbox, "The router blinks. My gout is back.", "Restart it.")
         stack, backup = Operator(sandbox), tmp_path / "backup.jsonl"
-        backup.write_text("".join(json.dumps(row) + "\n" for row in archive.export(stack, ["ann"], events=False)))
+        backup.write_text("".join(json.dumps(row) + "\n" for row in exporting.export(stack, ["ann"], events=False)))
         erasure.erase_words(ActorRecords(stack, "ann"), "gout")
         archive.restore(stack, backup, archive.Counter())
         sandbox.settle()

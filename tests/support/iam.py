@@ -3,10 +3,17 @@
 A condition operator that is not known here is an error, so that none is passed over.
 """
 
+import contextlib
 import json
 import re
+import threading
 from typing import NamedTuple
+from unittest import mock
 
+from botocore.client import BaseClient
+from botocore.exceptions import ClientError
+
+from agentcore_memory import Stack
 from sandbox.deployment import ACCOUNT
 
 _ACTIONS = {
@@ -53,6 +60,7 @@ def _matches(value, pattern, context, wildcards=True):
 
 
 def _holds(operator, key, wanted, context):
+    operator = operator.removeprefix("ForAllValues:")  # our requests have one value
     if operator == "Null":
         return (key not in context) == (wanted == "true")
     wildcards, negated = {"StringEquals": (False, False), "StringLike": (True, False), "StringNotLike": (True, True)}[
@@ -92,6 +100,11 @@ class Policy:
         return bool(self.grants_for(action, arn, context))
 
 
+def whole_role(deployment, name_ends):
+    """With the policy that it has for the memory."""
+    return Policy([s for end in ("", "-memory") for s in statements(deployment.one("iam/RolePolicy", name_ends + end))])
+
+
 def role(deployment, name_ends):
     return Policy(deployment.one("iam/RolePolicy", name_ends))
 
@@ -110,7 +123,10 @@ def needs(service, operation, params):
         case "dynamodb":
             index = f"/index/{params['IndexName']}" if "IndexName" in params else ""
             tables = params.get("RequestItems") or [params["TableName"]]
-            return {Need(action, f"{here}:table/{table}{index}") for table in tables}
+            keys = tuple(
+                ("dynamodb:LeadingKeys", params[name]["pk"]["S"]) for name in ("Item", "Key") if name in params
+            )
+            return {Need(action, f"{here}:table/{table}{index}", keys) for table in tables}
         case "bedrock-agentcore":
             keys = tuple(
                 (f"{service}:{key}", params[key]) for key in _AGENTCORE_KEYS.get(operation, ()) if key in params
@@ -129,3 +145,28 @@ def needs(service, operation, params):
         case "monitoring":
             return {Need(f"cloudwatch:{operation}", "*")}
     raise AssertionError(f"no rule for {service}")
+
+
+@contextlib.contextmanager
+def enforcing(policy):
+    """Refuses what the policy does not allow, for the clients that `Stack` makes. Yields what it refused."""
+    refused, allowed, theirs, lock = set(), set(), [], threading.Lock()
+    make_client, make_call = Stack.client, BaseClient._make_api_call
+
+    def client(*arguments, **options):
+        theirs.append(made := make_client(*arguments, **options))
+        return made
+
+    def call(self, operation, params):
+        if self in theirs:
+            needed = needs(self.meta.service_model.signing_name, operation, params)
+            with lock:
+                allowed.update(need for need in needed if policy.allows(*need))
+                refused.update(needed - allowed)
+            if needed - allowed:
+                raise ClientError({"Error": {"Code": "AccessDeniedException"}}, operation)
+        return make_call(self, operation, params)
+
+    with mock.patch.object(Stack, "client", client), mock.patch.object(BaseClient, "_make_api_call", call):
+        yield refused
+    assert allowed

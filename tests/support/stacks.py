@@ -10,6 +10,7 @@ from sandbox.project import STOCK, Project
 KEY = "arn:aws:kms:us-east-1:123456789012:key/1234abcd-12ab-34cd-56ef-1234567890ab"
 STREAM = "arn:aws:kinesis:us-east-1:123456789012:stream/changes"
 GRAPH = "g-0123456789"
+API = {"apiIssuer": "https://id.example.com/", "apiAudience": "memory", "groups": {"team": "read"}}
 
 
 def deploy(stack="dev", *, preview=False, **config):

@@ -46,6 +46,8 @@ class _Statement(_Entry, kw_only=True):
     session: _Session = ""
     scope: dict[str, list[str]] = {}
     receipt: bool = False
+    by: Annotated[str, msgspec.Meta(max_length=255)] = ""
+    """Which member of staff it is from. It counts only in an operator's entry."""
     project: _Project = ""
 
     def __post_init__(self) -> None:

@@ -48,6 +48,11 @@ class Outputs(msgspec.Struct, rename="camel", kw_only=True):
     """Apart from `namespaces`, so that a program which reads all of those does not begin to read passages."""
     passage_retention_days: int | None = None
     require_approval: bool = False
+    groups: list[str] = []
+    """Those that the config lists."""
+    api_url: str | None = None
+    api_trust: dict[str, Any] | None = None
+    """How a sandbox signs its own tokens."""
     indexed_keys: list[str] = []
     """The metadata keys that records can be filtered by."""
 

@@ -3,7 +3,7 @@
 import functools
 
 import agentcore_memory
-from processor.admin import Admin
+from processor.admin.door import Admin
 
 
 class Stack(agentcore_memory.Stack):

@@ -10,8 +10,8 @@ from agentcore_memory.reading import wording
 from agentcore_memory.reading.actor_records import OwnedRecord
 from agentcore_memory.schemas.scopes import Scope
 from agentcore_memory.schemas.times import is_undated, moment
-from memctl.output.report.cards import Card, cards, entry_in_words
-from memctl.output.report.layout import BOX_HEIGHT, BOX_WIDTH, draw
+from memory_api.page.cards import Card, cards, entry_in_words
+from memory_api.page.layout import BOX_HEIGHT, BOX_WIDTH, draw
 from processor.admin import Story
 
 _EVERYWHERE = "Everywhere"
@@ -32,7 +32,7 @@ def render(actor: str, stories: Sequence[Story], managed: Sequence[OwnedRecord],
         (c["source"], c["relationship"], c["target"]) for story in stories for c in story.current if "key" not in c
     ]
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("memctl.output.report", ""),
+        loader=jinja2.PackageLoader("memory_api.page", ""),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         finalize=lambda value: wording.visible(value) if type(value) is str else value,
@@ -40,7 +40,7 @@ def render(actor: str, stories: Sequence[Story], managed: Sequence[OwnedRecord],
         lstrip_blocks=True,
     )
     environment.filters |= {"day": _day, "minute": _minute, "where": _where}
-    return environment.get_template("page.html").render(
+    return environment.get_template("report.html").render(
         actor=actor,
         made=moment(int(now * 1000)),
         scopes=sorted(by_scope.items(), key=lambda item: (item[0] != _EVERYWHERE, item[0])),

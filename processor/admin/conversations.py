@@ -15,7 +15,7 @@ from agentcore_memory.schemas import inbox
 from agentcore_memory.schemas.namespaces import PROCESSOR
 from agentcore_memory.schemas.text import without_half_characters
 from agentcore_memory.schemas.times import DAY_MS, milliseconds
-from memctl.operations.stack import Stack
+from processor.admin.stack import Stack
 
 _LAST_EVENTS = 500
 

@@ -20,8 +20,8 @@ from agentcore_memory.reading.wording import quoted, scope_words
 from agentcore_memory.schemas.scopes import is_elsewhere
 from agentcore_memory.schemas.times import is_undated
 from agentcore_memory.tools import MOST_TOKENS, Tool, parsed, schema, tools
-from memctl.operations.stack import Stack
 from processor import admin
+from processor.admin.stack import Stack
 
 _KEYS_SHOWN, _ENTRIES_SHOWN = 5, 10
 _INSTRUCTIONS = """\

@@ -5,12 +5,13 @@ from typing import Any
 
 from agentcore_memory.reading.actor_records import ActorRecords
 from agentcore_memory.schemas.namespaces import ACTOR_ID, EDGES, PROCESSOR
+from agentcore_memory.schemas.people import tenant_prefix
 from agentcore_memory.schemas.times import moment
-from memctl.operations import conversations
-from memctl.operations.stack import Stack
+from processor.admin import conversations
+from processor.admin.stack import Stack
 
 
-def everyone(stack: Stack) -> list[str]:
+def everyone(stack: Stack, tenant: str = "") -> list[str]:
     """By the ledger, the events, and the processor's namespaces, where a record can outlast both."""
     found = {*stack.admin.actors(), *conversations.actors(stack)}
     for name in (PROCESSOR, EDGES):
@@ -18,7 +19,7 @@ def everyone(stack: Stack) -> list[str]:
         shape = re.compile(f"{re.escape(before)}({ACTOR_ID.pattern}){re.escape(after)}")
         fitting = (shape.fullmatch(record.namespace) for record in stack.records.listed(before, and_below=True))
         found |= {namespace[1] for namespace in fitting if namespace}
-    return sorted(found)
+    return sorted(actor for actor in found if actor.startswith(tenant_prefix(tenant)))
 
 
 def summary(owned: ActorRecords[Stack]) -> dict[str, Any]:

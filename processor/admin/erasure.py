@@ -9,9 +9,10 @@ from botocore.exceptions import BotoCoreError, ClientError
 from agentcore_memory.errors import Failure
 from agentcore_memory.reading.actor_records import ActorRecords
 from agentcore_memory.schemas.scopes import Cell
-from memctl.operations import conversations
-from memctl.operations.stack import Stack
-from processor.admin import persistently
+from processor.admin import conversations
+from processor.admin.patience import persistently
+from processor.admin.stack import Stack
+from processor.ledger.requests import Erasure
 
 LAG_SECONDS = 120
 """Users have seen lists lag writes by 87 seconds."""
@@ -70,6 +71,28 @@ def erase_actor(owned: ActorRecords[Stack], lag_seconds: float, tell: Callable[[
     else:
         raise Failure(f"new records of {actor} keep appearing; stop their agent, and run this again")
     _check_graph(stack, actor)
+
+
+def ask(stack: Stack, id_: str, actor: str, topic: str = "") -> None:
+    """For `carry_out`, in another process if this one dies."""
+    stack.admin.requests.ask(Erasure(id_, actor, topic, stack.now()))
+
+
+def carry_out(stack: Stack, lease_seconds: int, has_time: Callable[[], bool] = lambda: True) -> None:
+    """The erasures that were asked for. One that fails does not hold up the others, and is raised at the end."""
+    failure = None
+    for asked in stack.admin.requests.taken(lease_seconds):
+        owned = ActorRecords(stack, asked.actor)
+        try:
+            erase_key(owned, asked.topic, None) if asked.topic else erase_actor(owned, LAG_SECONDS, lambda _: None)
+            stack.scrub()
+            stack.admin.requests.finish(asked)
+        except (Failure, BotoCoreError, ClientError) as error:
+            failure = error
+        if not has_time():
+            break
+    if failure:
+        raise failure
 
 
 def _delete_payloads(stack: Stack, keys: Sequence[str]) -> None:

@@ -1,0 +1,1 @@
+"""What a person reads of their memory: live, or as a report."""
