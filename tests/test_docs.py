@@ -25,7 +25,7 @@ from sandbox.local import Sandbox
 from sandbox.project import STOCK
 from tests.support import reference
 from tests.support.processes import memctl, rows, run
-from tests.support.stacks import deploy, everything_on
+from tests.support.stacks import API, deploy, everything_on
 
 PAGES = {path.name: path for path in [*STOCK.glob("*.md"), *sorted(STOCK.glob("docs/*.md"))]}
 
@@ -92,7 +92,7 @@ def test_a_team_lead_steers_the_memory_as_its_page_says(tmp_path):
 @each(b for b in BLOCKS if b.language == "sh" and "memctl " in b.text)
 def test_commands_that_need_aws_at_least_parse(block):
     commands = typer.main.get_command(app).commands
-    for name, *arguments in map(shlex.split, re.findall(r"memctl ([^>&|#\n]+)", block.text)):
+    for name, *arguments in map(shlex.split, re.findall(r"memctl ([^>&|#)\n]+)", block.text)):
         assert commands[name].make_context(name, arguments)
 
 
@@ -132,6 +132,11 @@ def test_a_support_team_finds_what_was_promised(tmp_path):
     assert set(texts("README.md", "text")[1].splitlines()) <= set(block.splitlines())
 
 
+def test_the_api_answers_curl_as_its_page_says(tmp_path):
+    [script] = texts("api.md", "sh")
+    assert "coding.indentation = tabs" in shell(f"cd {tmp_path}\n{script}wait")
+
+
 def test_the_readme_shows_the_demos_real_output():
     shown = " ".join(memctl("demo").stdout.split())
     assert [line for line in texts("README.md", "text")[0].splitlines() if " ".join(line.split()) not in shown] == []
@@ -156,10 +161,14 @@ def test_every_alarm_output_fault_error_and_command_is_described():
     kinds = [kind for kind in vars(errors).values() if isinstance(kind, type) and not kind.__subclasses__()]
     names = {
         "operations.md": [
-            *(alarm.name.removeprefix("agent-memory-") for alarm in everything_on().all("cloudwatch/MetricAlarm")),
+            *(
+                alarm.name.removeprefix("agent-memory-")
+                for on in (everything_on(), deploy(**API))
+                for alarm in on.all("cloudwatch/MetricAlarm")
+            ),
             *(kind.__name__ for kind in kinds if issubclass(kind, errors.ProcessorError)),
         ],
-        "deployment.md": [*deploy().outputs, *everything_on().outputs],
+        "deployment.md": [*deploy().outputs, *everything_on().outputs, *deploy(**API).outputs],
         "sandbox.md": FAULTS,
         "memctl.md": typer.main.get_command(app).commands,
     }

@@ -154,7 +154,7 @@ def init(
 
 
 def _introduce(local: "Sandbox", save: Path | None, as_json: bool) -> None:
-    variables = local.variables | {"MEMORY_ID": local.outputs["memoryId"]}
+    variables = local.variables | {"MEMORY_ID": local.outputs["memoryId"], "API_URL": local.outputs["apiUrl"]}
     if save:
         save.write_text(json.dumps(local.outputs), encoding="utf-8")
     if file := save or (local.folder and local.folder.outputs):

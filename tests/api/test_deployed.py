@@ -158,7 +158,7 @@ def test_the_bundle_answers_api_gateways_event_with_nothing_else_in_reach(issuer
         variables = deployment.one("lambda/Function", "api").variables | sandbox.variables
         variables |= {
             "TRUST": json.dumps({"issuer": issuer, "audience": "memory"}),
-            "LAMBDA_TASK_ROOT": str(image.root),
+            "LAMBDA_TASK_ROOT": str(image.root / "task"),
         }
         for path, body, words in (
             ("/v1/turns", {"session": "s-1", "user": "Hello"}, "s-1"),
@@ -172,6 +172,8 @@ def test_the_bundle_answers_api_gateways_event_with_nothing_else_in_reach(issuer
             request = {"http": {"method": "POST", "path": path, "sourceIp": "127.0.0.1"}}
             event = {"version": "2.0", "headers": headers, "body": json.dumps(body), "requestContext": request}
             script = "import json, sys, memory_api.aws as f; print(json.dumps(f.handle(json.load(sys.stdin), None)))"
-            printed = run(python, "-S", "-c", script, given=json.dumps(event), env=variables, cwd=image.root).stdout
+            printed = run(
+                python, "-S", "-c", script, given=json.dumps(event), env=variables, cwd=image.root / "task"
+            ).stdout
             assert words in json.loads(printed)["body"], printed
         assert len(sandbox.agentcore.events.of("auth0__7ca")) == 1

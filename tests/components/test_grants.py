@@ -157,7 +157,6 @@ def test_a_tenants_grant_reaches_its_people_and_nobody_else(stack):
         assert not any(
             may_read(acme, namespace=space) or may_read(acme, namespacePath=space) for space in namespaces(other)
         )
-        assert not (
-            may(acme, "CreateEvent", actorId=other) or may(acme, "ListEvents", actorId=other) or may_tell(acme, other)
-        )
+        assert not any(may(acme, operation, actorId=other) for operation in ("CreateEvent", "ListEvents"))
+        assert not may_tell(acme, other)
     assert not may_read(acme, namespacePath="/facts/acme")
