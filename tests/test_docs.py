@@ -167,10 +167,10 @@ def test_every_alarm_output_fault_error_and_command_is_described():
                 for alarm in on.all("cloudwatch/MetricAlarm")
             ),
             *(kind.__name__ for kind in kinds if issubclass(kind, errors.ProcessorError)),
+            *typer.main.get_command(app).commands,
         ],
         "deployment.md": [*deploy().outputs, *everything_on().outputs, *deploy(**API).outputs],
         "sandbox.md": FAULTS,
-        "memctl.md": typer.main.get_command(app).commands,
     }
     assert [name for page, listed in names.items() for name in listed if f"`{name}" not in text_of(page)] == []
 

@@ -17,26 +17,25 @@ config:
   agentcore-memory:builtInStrategies: [EngineeringEpisodes]
 ```
 
-The two providers must agree on their region, their profile and the account of any role that they assume. An unknown key
-or a value out of range is refused, with every other problem, before any resource is registered. Files are named from
-the project's folder.
+The two providers must agree on their region, their profile and the account of any role that they assume. Files are
+named from the project's folder.
 
-This page is generated from `components/config/keys.py`, and a test keeps the two equal.
+This page is generated from `components/config/keys.py`. After each key come any default, in bold, and what it allows.
 
-| Key | Default | Allowed | Meaning |
-|---|---|---|---|
 """
 
 
-def page():
-    def row(key):
-        default = "none" if key.default in (None, [], {}) else json.dumps(key.default).replace('"', "").strip("[]")
-        holder = {list: "a list of", dict: "a map from"}.get(key.shape, "")
-        plain = {list: "a list", dict: "a map", bool: "true, false"}.get(key.shape, "text")
-        allowed = f"{holder} {key.rule.allowed}".strip() if key.rule.allowed else plain
-        return f"| `{key.name}` | {default} | {allowed} | {key.rule.about} |\n"
+def item(key):
+    default = "" if key.default in (None, [], {}) else json.dumps(key.default).replace('"', "").strip("[]")
+    holder = {list: "a list of", dict: "a map from"}.get(key.shape, "")
+    plain = {list: "a list", dict: "a map"}.get(key.shape, "")
+    allowed = f"{holder} {key.rule.allowed}".strip() if key.rule.allowed else plain
+    facts = "; ".join(filter(None, [default and f"**{default}**", allowed]))
+    return f"- `{key.name}`{facts and f' ({facts})'}: {key.rule.about}\n"
 
-    return OPENING + "".join(map(row, keys_of(MemoryConfig)))
+
+def page():
+    return OPENING + "".join(map(item, keys_of(MemoryConfig)))
 
 
 if __name__ == "__main__":
