@@ -123,8 +123,10 @@ class _Mcp:
 
         request = Request(scope)
         reach = Reach.of(self._service, request.state.caller, request.query_params.get("actor"))
+        if reach.is_a_group:
+            raise Problem(403, "no tool writes to a group; use /v1/remember")
         project = request.query_params.get("project", "")
-        tools = server(reach.stack, reach.chat(context={"projects": project}))
+        tools = server(reach.stack, reach.chat(context={"projects": project}), remote=True)
         manager = StreamableHTTPSessionManager(tools, json_response=True, stateless=True)
         async with manager.run():
             await manager.handle_request(scope, receive, send)

@@ -20,6 +20,7 @@ from agentcore_memory.reading.wording import quoted, scope_words
 from agentcore_memory.schemas.scopes import is_elsewhere
 from agentcore_memory.schemas.times import is_undated
 from agentcore_memory.tools import MOST_TOKENS, Tool, parsed, schema, tools
+from memory_api.problems import Problem
 from processor import admin
 from processor.admin.stack import Stack
 
@@ -43,7 +44,9 @@ class _Why(msgspec.Struct, forbid_unknown_fields=True):
     key: str
 
 
-def server(stack: Stack, chat: Session, before_a_call: Callable[[], None] | None = None) -> Server[Any]:
+def server(
+    stack: Stack, chat: Session, before_a_call: Callable[[], None] | None = None, *, remote: bool = False
+) -> Server[Any]:
     why = Tool("why", _WHY, schema(key="A note's key, or some words of the note."), functools.partial(_why, stack))
     every: dict[str, Any] = schema(project="Another project's name, or * for all. Leave it out for this one.") | {
         "required": []
@@ -61,8 +64,9 @@ def server(stack: Stack, chat: Session, before_a_call: Callable[[], None] | None
             if before_a_call:
                 await asyncio.to_thread(before_a_call)
             text, failed = await asyncio.to_thread(offered[params.name].call, chat, params.arguments or {}), False
-        except (Failure, BotoCoreError, ClientError) as error:
-            text, failed = str(error), True
+        except Exception as error:  # the SDK would log it, and it may quote the user. AWS's also name our resources
+            is_plain = isinstance(error, Failure) or (isinstance(error, BotoCoreError | ClientError) and not remote)
+            text, failed = str(error) if is_plain else Problem.of(error).detail, True
         return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)
 
     return Server("agentcore-memory", instructions=_INSTRUCTIONS, on_list_tools=list_tools, on_call_tool=call_tool)

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import time
 import uuid
 from collections.abc import Iterable
 from typing import Annotated, Any, TypeVar
@@ -24,12 +25,12 @@ from processor.admin import erasure, exporting
 _T = TypeVar("_T")
 RETRY_MS = 600_000
 """Without an Idempotency-Key, a turn that is the same as its session's last, within this time, is a retry."""
-PAGE_BYTES = 2_000_000
+PAGE_BYTES, PAGE_SECONDS = 2_000_000, 15
 _SENDERS: dict[str, inbox.Sender] = {"a": "agent", "o": "operator"}
 
 router = APIRouter(prefix="/v1", dependencies=[Depends(HTTPBearer(auto_error=False))])
 Once = Annotated[str | None, Header(alias="Idempotency-Key", max_length=255)]
-Cursor = Annotated[int, Query(ge=0, le=10**7)]
+Cursor = Annotated[str, Query(pattern=r"^[0-9]{1,7}(\.[0-9]{1,7}){0,2}$")]
 Limit = Annotated[int, Query(ge=1, le=1000)]
 
 
@@ -77,7 +78,8 @@ def turns(reach: Queried, body: shapes.Turn, once: Once = None) -> dict[str, str
     chat, now = reach.chat(body.session, body.context), round(reach.stack.now() * 1000)
     spoken: dict[inbox.Role, str | None] = {"USER": body.user, "ASSISTANT": body.assistant}
     if any(spoken.values()):
-        since = 0 if once else max(now - RETRY_MS, reach.stack.admin.erased_at(reach.actor))
+        erased_at = reach.stack.admin.erased_at(reach.actor)
+        since = 0 if once else max(now - RETRY_MS, erased_at)
         mark = digest(body.session, body.user, body.assistant)
         at = reach.stack.admin.requests.first_time(
             reach.actor, f"once {once}" if once else f"turn {chat.id}", mark, now, since
@@ -85,7 +87,8 @@ def turns(reach: Queried, body: shapes.Turn, once: Once = None) -> dict[str, str
         said = [
             inbox.Message(role, text, at + n, chat.project) for n, (role, text) in enumerate(spoken.items()) if text
         ]
-        reach.stack.add_event(reach.actor, chat.id, said, digest(reach.actor, mark, at))
+        if at > erased_at:  # or a late retry would bring erased words back
+            reach.stack.add_event(reach.actor, chat.id, said, digest(reach.actor, mark, at))
     if body.flush:
         chat.flush()
     return {"session": chat.id}
@@ -127,7 +130,7 @@ def change(reach: Queried, id: Annotated[str, Path(pattern="^[ao][0-9a-f]{32}$")
 
 
 @router.get("/memories")
-def memories(reach: Queried, cursor: Cursor = 0, limit: Limit = 100) -> shapes.Page[shapes.Memory]:
+def memories(reach: Queried, cursor: Cursor = "0", limit: Limit = 100) -> shapes.Page[shapes.Memory]:
     """What holds, waits or has ended, in plain words and in the order of its keys."""
     found = (
         shapes.Memory(
@@ -150,7 +153,7 @@ def why(reach: Queried, body: shapes.Why) -> list[dict[str, Any]]:
 
 
 @router.get("/review")
-def review(reach: Queried, cursor: Cursor = 0, limit: Limit = 100) -> shapes.Page[dict[str, Any]]:
+def review(reach: Queried, cursor: Cursor = "0", limit: Limit = 100) -> shapes.Page[dict[str, Any]]:
     """What waits, what conflicts with a pin, and rivals."""
     rows = (item.row() for item in reach.stack.admin.review(reach.actor))
     return shapes.Page[dict[str, Any]](**_page(rows, cursor, limit))
@@ -174,10 +177,10 @@ def decide(
 
 
 @router.get("/export")
-def export(reach: Queried, cursor: Cursor = 0, limit: Limit = 1000) -> shapes.Page[dict[str, Any]]:
+def export(reach: Queried, cursor: Cursor = "0", limit: Limit = 1000) -> shapes.Page[dict[str, Any]]:
     """Everything that is held, conversations included, as the lines of `memctl export --events`."""
-    rows = exporting.export(reach.stack, [reach.actor], events=True)
-    return shapes.Page[dict[str, Any]](**_page(rows, cursor, limit))
+    rows = exporting.export_from(reach.stack, reach.actor, exporting.Place(*map(int, cursor.split("."))))
+    return shapes.Page[dict[str, Any]](**_up_to(((".".join(map(str, place)), row) for place, row in rows), limit))
 
 
 @router.post("/erasures", status_code=202)
@@ -193,8 +196,9 @@ def erase(reach: Queried, body: shapes.Erase, once: Once = None) -> shapes.Chang
             raise Problem(404, "no memory has that key")
         if any(content.get("pinned") for content in known[topic].current):
             reach.for_staff("erase a pinned memory by itself")
-    erasure.ask(reach.stack, id_, reach.actor, topic)
-    reach.service.wake_eraser()
+    id_, is_new = erasure.ask(reach.stack, id_, reach.actor, topic)
+    if is_new:
+        reach.service.wake_eraser()
     return erased(reach, id_)
 
 
@@ -207,7 +211,7 @@ def erased(reach: Queried, id: Annotated[str, Path(pattern="^[0-9a-f]{32}$")]) -
 
 @router.get("/people")
 def people(
-    reach: Queried, like: Annotated[str, Query(max_length=255)] = "", cursor: Cursor = 0, limit: Limit = 100
+    reach: Queried, like: Annotated[str, Query(max_length=255)] = "", cursor: Cursor = "0", limit: Limit = 100
 ) -> shapes.Page[str]:
     """The tenant's people and groups."""
     reach.for_staff("list people")
@@ -238,11 +242,17 @@ def _waited(reach: Reach, key: str, seconds: float, response: Response) -> shape
     return shapes.Change(id=id_, status="done", receipt=msgspec.to_builtins(reach.stack.receipt(key)))
 
 
-def _page(found: Iterable[_T], cursor: int, limit: int) -> dict[str, Any]:
-    items, size = list[_T](), 0
-    for item in itertools.islice(found, cursor, None):
-        if len(items) == limit or size > PAGE_BYTES:
-            return {"items": items, "next": cursor + len(items)}
+def _page(found: Iterable[_T], cursor: str, limit: int) -> dict[str, Any]:
+    rest = itertools.islice(enumerate(found), int(cursor.partition(".")[0]), None)
+    return _up_to(((str(number), item) for number, item in rest), limit)
+
+
+def _up_to(found: Iterable[tuple[str, _T]], limit: int) -> dict[str, Any]:
+    """Each item comes with the cursor that leads to it. A page also ends before Lambda's size or time would."""
+    items, size, deadline = list[_T](), 0, time.monotonic() + PAGE_SECONDS
+    for cursor, item in found:
+        if len(items) == limit or size > PAGE_BYTES or (items and time.monotonic() > deadline):
+            return {"items": items, "next": cursor}
         items.append(item)
         size += len(json.dumps(item, default=str))
     return {"items": items, "next": None}

@@ -141,7 +141,7 @@ class Me(BaseModel):
 
 class Page(BaseModel, Generic[_T]):
     items: list[_T]
-    next: int | None = Field(description="The `cursor` of the next page.")
+    next: str | None = Field(description="The `cursor` of the next page.")
 
 
 class ProblemDetails(BaseModel):

@@ -73,7 +73,7 @@ class Trust:
             actor_for(subject, tenant)
         except BadInput as error:
             raise Problem(403, str(error)) from None
-        groups, roles = (_many(self._claim(claims, name)) for name in ("groups", "roles"))
+        groups, roles = (_many(self._claim(claims, name), self._name(name)) for name in ("groups", "roles"))
         if self.staff_role in roles:
             return Caller(subject, tenant, groups, "operator" if self.operators else "staff")
         return Caller(subject, tenant, groups, "service" if self.service_role in roles else "person")
@@ -109,7 +109,13 @@ def _one(value: object) -> str:
     return str(value) if type(value) in (str, int) else ""
 
 
-def _many(value: object) -> tuple[str, ...]:
-    """A list, or words as in `scope`."""
-    listed = value.split() if isinstance(value, str) else value if isinstance(value, list) else []
+def _many(value: object, claim: str) -> tuple[str, ...]:
+    """A list, or one name. Only OAuth's scopes are words in a string: a group's name may hold a space."""
+    listed = (
+        value.split()
+        if isinstance(value, str) and claim in ("scope", "scp")
+        else value
+        if isinstance(value, list)
+        else [value]
+    )
     return tuple(one for one in listed if isinstance(one, str))

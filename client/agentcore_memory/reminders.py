@@ -52,7 +52,7 @@ class Reminders:
     def _said(self, query: str) -> list[Excerpt]:
         if PAST not in self.chat.sources:
             return []
-        here = [self.chat.project] if self.chat.project else []
+        here = [self.chat.project]  # without one, that leaves out every project's
         return self._usable(
             [one for one, _ in archive.read_past(self._owned, query, here, self.chat.stack.now(), Period())]
         )

@@ -102,6 +102,9 @@ def across_keys(config: Keys) -> Iterator[str]:
     yield from group_problems(config.groups, config.flat_actor_ids)
     if bool(config.api_issuer) != bool(config.api_audience):
         yield "the API needs both apiIssuer and apiAudience; set the other, or neither"
+    for group in config.groups if config.api_issuer else ():
+        if not re.fullmatch(r"[a-zA-Z0-9](?:_?[a-zA-Z0-9-])*", group):
+            yield f"groups has {group!r}; with the API, each tenant has its own of a name, of letters, digits, - and _"
     if config.batch_size > 10 and not config.batch_window_seconds:
         yield f"batchSize is {config.batch_size}; above 10, Lambda needs a batchWindowSeconds of at least 1"
     for name, value in config.tags.items():

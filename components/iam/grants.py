@@ -41,7 +41,7 @@ def statements(stack: Resources, access: Access, reach: Reach) -> list[Statement
     match access:
         case Access.WRITE_EVENTS:
             # Nothing that is said in conversation may reach a group.
-            barred = [*map(reach.own, (*stack.groups, *reach.groups)), *(["*/*"] if stack.flat_actor_ids else [])]
+            barred = [*_groups(reach, [*stack.groups, *reach.groups]), *(["*/*"] if stack.flat_actor_ids else [])]
             condition = can.both(own, {"StringNotLike": {_ACTOR: sorted(set(barred))}} if barred else {})
             # Strands replaces an event, when it redacts or updates a message, by creating one and deleting the old.
             return [allow(can.WRITE_EVENTS + can.DELETE_EVENTS, memory, condition), *key]
@@ -109,11 +109,16 @@ def _write_statements(stack: Resources, reach: Reach) -> Iterator[Statement]:
         can.FIND_PAYLOADS, [stack.bucket], can.both(reach.only({}), {"StringLike": {"s3:prefix": prefixes(actors)}})
     )
     # Also for a bound grant, whose tag could hold a group's id.
-    barred = sorted({*map(reach.own, (*stack.groups, *reach.groups))} - {*reach.writable}) + (
+    barred = _groups(reach, [g for g in {*stack.groups, *reach.groups} if reach.groups.get(g) != "write"]) + (
         ["*/*"] if stack.flat_actor_ids else []
     )
     if barred and not reach.actor:
         yield deny(can.DELIVER_PAYLOADS, objects(barred))
+
+
+def _groups(reach: Reach, names: Sequence[str]) -> list[str]:
+    """Their ids. A grant for any actor reaches every tenant's group of such a name too."""
+    return sorted({*map(reach.own, names), *(f"*:{name}" for name in names if not (reach.actor or reach.tenant))})
 
 
 def _own_records(stack: Resources, reach: Reach) -> Iterator[Statement]:

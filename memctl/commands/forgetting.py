@@ -14,7 +14,7 @@ from agentcore_memory.schemas import scopes
 from agentcore_memory.schemas.people import actor_for, as_typed
 from agentcore_memory.schemas.text import clip, tidy
 from memctl.commands.options import Data, Json, OutputsFile, StackName, Tenant, connect, pairs, require_known
-from memctl.operations.desk import Desk, Target
+from memctl.operations.desk import Desk
 from memctl.output import console
 from memctl.output.console import tell
 from processor import admin
@@ -26,11 +26,11 @@ SENTENCES_SHOWN = 10
 
 def forget(
     actor: Annotated[
-        str,
+        str | None,
         typer.Argument(
             help="The actor's id or subject. With --tenant and none, all of its people.", show_default=False
         ),
-    ] = "",
+    ] = None,
     memory: Annotated[
         list[str] | None,
         typer.Argument(help="A key, an edge, a record's id or some words. Without one, the whole actor."),
@@ -50,8 +50,8 @@ def forget(
     """
     if only and not memory:
         raise BadInput("--scope needs a key, such as `memctl forget ann coding.indentation --scope languages=Go`")
-    if not (actor or tenant):
-        raise BadInput("name an actor, or a --tenant")
+    if actor == "" or not (actor or tenant):
+        raise BadInput("name an actor, or leave it out and give a --tenant")
     deployed = connect(stack, outputs, data)
     if actor:
         owned = ActorRecords(deployed, actor_for(actor, tenant) if tenant else as_typed(actor))
@@ -86,11 +86,11 @@ def _everything(owned: ActorRecords[Stack], yes: bool, wait: float, data: Path |
     _confirm(f"This erases all of {owned.actor} from {owned.stack.outputs.memory_id}: {counts}.", yes)
     left = erasure.out_of_reach(owned)
     if data:
-        Desk.of(Target(owned.actor, [], str(data.expanduser()))).clear()
+        for desk in Desk.all_in(data.expanduser()):
+            if as_typed(desk.actor) == owned.actor:
+                desk.clear()
     erasure.erase_actor(owned, wait, tell)
-    if undecided := owned.undecided():
-        ids = ", ".join(f"{record.id} in {record.namespace}" for record in undecided[:10])
-        raise Failure(f"all else is erased, but these could be another actor's; look, and forget them by id: {ids}")
+    erasure.check_nothing_is_undecided(owned)
     return found | ({"left": left} if left else {})
 
 

@@ -100,7 +100,7 @@ def _within(seconds: float, work: Callable[[], dict[str, Any]]) -> dict[str, Any
 def _hand_over(event: Event, target: Target) -> dict[str, Any]:
     desk = Desk.of(target)
     if event.name == "SessionEnd" or (event.name != "SessionStart" and event.text.strip()):
-        desk.leave(event)
+        desk.leave(event, target.actor)
     os.chdir(desk.folder(""))  # a socket's whole path may have only about a hundred bytes
     with socket.socket(socket.AF_UNIX) as line:
         if line.connect_ex(SOCKET):

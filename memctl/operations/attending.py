@@ -9,7 +9,7 @@ import msgspec
 from botocore.exceptions import ClientError
 
 from agentcore_memory import Client, Session
-from agentcore_memory.errors import code_of
+from agentcore_memory.errors import code_of, is_denied
 from agentcore_memory.reading.view import OURS
 from agentcore_memory.reminders import Reminders
 from agentcore_memory.schemas import events, inbox
@@ -37,6 +37,7 @@ class Attendant:
         self._client.session(self._actor)  # refuses a bad id now
         self.open: set[str] = set()
         """The sessions that have not ended."""
+        self._may_read_the_ledger = True
         self._flushed: list[str] = []
         for notes in desk.folder("given").iterdir():
             if notes.stat().st_mtime < time.time() - KEPT_SECONDS:
@@ -61,9 +62,11 @@ class Attendant:
     def send_waiting(self) -> bool:
         """In order, and each once. Whether there was anything."""
         files = self._desk.waiting()
-        ahead = round(self._stack.now() - time.time()) if files else 0  # a sandbox's clock
+        ahead = round(self._stack.now() - time.time(), 1) if files else 0  # a sandbox's clock
+        erased_at = self._erased_at() if files else 0
         for file in files:
             event = _event_in(file)
+            event = event if event and (event.at + ahead) * 1000 > erased_at else None
             if event and (role := _ROLES.get(event.name)):
                 text, at = whole(event.text)[: events.MAX_TURN_CHARACTERS], round((event.at + ahead) * 1000)
                 said = [inbox.Message(role, text, at, event.project)]
@@ -92,6 +95,17 @@ class Attendant:
     def finish(self) -> None:
         self.send_waiting()
         self.wait_until_learned(10)
+
+    def _erased_at(self) -> int:
+        """What waited through an erasure is dropped. An agent's role may not ask, and then the processor ignores it."""
+        if self._may_read_the_ledger:
+            try:
+                return self._stack.admin.erased_at(self._actor)
+            except ClientError as error:
+                if not is_denied(error):
+                    raise
+                self._may_read_the_ledger = False
+        return 0
 
     def _flush(self, session: str) -> None:
         self._flushed += self._client.session(self._actor, session).hand_over()

@@ -46,14 +46,24 @@ class Desk(NamedTuple):
         whose = _name(target.actor, target.outputs, target.stack, os.environ.get("AWS_PROFILE", ""))
         return cls(platformdirs.user_state_path("agentcore-memory") / "hooks" / whose)
 
+    @classmethod
+    def all_in(cls, data: Path) -> list[Self]:
+        return [cls(note.parent) for note in data.glob(".hooks/*/actor")]
+
+    @property
+    def actor(self) -> str:
+        """As its hook was given it."""
+        return (self.path / "actor").read_text()
+
     def folder(self, name: str) -> Path:
         for path in (self.path.parent.parent, self.path, self.path / name):
             path.mkdir(0o700, parents=True, exist_ok=True)
         return path
 
-    def leave(self, event: Event) -> None:
+    def leave(self, event: Event, actor: str) -> None:
         if len(list((waiting := self.folder("waiting")).iterdir())) >= MOST_WAITING:
             raise OSError(f"{MOST_WAITING:,} messages are waiting in {waiting} already, so this one was not kept")
+        (self.path / "actor").write_text(actor)
         name = f"{time.time_ns():020}-{os.getpid()}"
         (draft := waiting / f".{name}").write_text(json.dumps(event))
         draft.replace(waiting / f"{name}.json")

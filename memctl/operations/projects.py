@@ -1,5 +1,6 @@
 """Which project a folder belongs to. Worktrees and clones of one repository are one project."""
 
+import contextlib
 import functools
 import re
 import subprocess
@@ -21,7 +22,10 @@ def project_of(folder: str) -> str:
         if name := project_at(url):
             return name
         folder = str(Path(folder, url.removeprefix("file://")))
-    top = _git(folder, "rev-parse", "--path-format=absolute", "--git-common-dir").removesuffix("/.git") or folder
+    top = _git(folder, "rev-parse", "--path-format=absolute", "--git-common-dir").removesuffix("/.git")
+    with contextlib.suppress(OSError):  # git refuses a repository of another user's, as in a container
+        top = top or next((str(one) for one in (Path(folder), *Path(folder).parents) if (one / ".git").exists()), "")
+    top = top or folder
     return "" if Path(top) == Path.home() else _name(PureWindowsPath(top).name)  # which takes both kinds of slash
 
 

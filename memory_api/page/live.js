@@ -31,10 +31,10 @@ async function call(path, body, whose = actor) {
   throw Object.assign(new Error(`That did not work: ${cause}.`), { status: reply.status });
 }
 
-async function all(path) {
+async function all(path, whose = actor) {
   const items = [];
   for (let cursor = 0; cursor !== null;) {
-    const page = await call(`${path}?limit=1000&cursor=${cursor}`);
+    const page = await call(`${path}?limit=1000&cursor=${cursor}`, null, whose);
     items.push(...page.items);
     cursor = page.next;
   }
@@ -76,9 +76,13 @@ async function change(path, body, card) {
   card?.querySelectorAll("button").forEach((button) => { button.disabled = true; });
   card?.append(el("b", { className: "waiting" }, "Pending"));
   say(body.everything ? "Pending. This takes a few minutes, and goes on if you close the page." : "Pending…");
-  while (state.status === "pending") {
-    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
-    state = await call(`${erases ? "erasures" : "changes"}/${state.id}`, null, whose);
+  for (let pause = POLL_MS; state.status === "pending"; pause = Math.min(pause * 1.3, 10 * POLL_MS)) {
+    await new Promise((resolve) => setTimeout(resolve, pause));
+    // The change is made already, so a busy service is only a reason to ask again.
+    state = await call(`${erases ? "erasures" : "changes"}/${state.id}`, null, whose).catch((error) => {
+      if (error.status < 429) throw error;
+      return state;
+    });
   }
   await load();
   if (state.status === "failed") throw new Error("The change was refused. Ask support to look at it.");
@@ -140,7 +144,8 @@ function fill(id, cards, empty) {
 }
 
 async function load() {
-  const [memories, review] = await Promise.all([all("memories"), all("review")]);
+  const whose = actor, [memories, review] = await Promise.all([all("memories"), all("review")]);
+  if (whose !== actor) return; // staff have turned to someone else
   memories.sort((one, other) => other.pinned - one.pinned || other.time.localeCompare(one.time));
   const cards = (...states) => memories.filter((memory) => states.includes(memory.state)).map(memoryCard);
   fill("#current", cards("current", "relationship"), "Nothing is remembered yet. Tell the assistant something, or add it here.");
@@ -181,7 +186,7 @@ $("#download").onclick = guarded(async () => {
 });
 $("#erase").onclick = guarded(async () => {
   const detail = "Every memory and every conversation goes. This cannot be undone. Type ERASE to go on.";
-  const typed = await ask("Erase everything?", detail, "Erase", "");
+  const typed = await ask(`Erase everything about ${actor ?? "me"}?`, detail, "Erase", "");
   if (typed && typed.toUpperCase() === "ERASE") await change("erasures", { everything: true });
   else if (typed) say("Nothing was erased. To erase everything, type ERASE.");
 });

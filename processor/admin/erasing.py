@@ -35,16 +35,22 @@ class Eraser:
     backend: Backend
     graph: Graph | None
 
-    def close_the_past(self, actor: str, live: Sessions) -> int:
-        """From here on no job can store anything that was said until now. Returns that time."""
-        at = self._watermark(actor, live)
+    def begun(self, actor: str, topic: str, asked: int) -> int:
+        """The time up to which an earlier attempt at this request erased; 0 if there was none."""
+        ledger = self.backend.ledger
+        at = ledger.topics.read(actor, [topic])[topic].forgotten_at if topic else ledger.actors.head(actor).erased_at
+        return at if at >= asked else 0
+
+    def close_the_past(self, actor: str, live: Sessions, at: int = 0) -> int:
+        """From here on no job can store anything that was said until now, or until `at`. Returns that time."""
+        at = at or self._watermark(actor, live)
         self.backend.ledger.actors.mark(actor, "erased_at", at)
         self._sweep_jobs(actor, receipts=True)
         return at
 
-    def erase_key(self, actor: str, topic: str, cells: Collection[Cell] | None, live: Sessions) -> None:
-        """All of a key, or some of its scopes."""
-        at, only = self._watermark(actor, live), set(map(identity, cells or ()))
+    def erase_key(self, actor: str, topic: str, cells: Collection[Cell] | None, live: Sessions, until: int = 0) -> None:
+        """All of a key, or some of its scopes. With `until`, what was said later stays."""
+        at, only = until or self._watermark(actor, live), set(map(identity, cells or ()))
         self.backend.ledger.actors.mark(actor, "forgot_at", at)
 
         def change(writer: Writer) -> None:
@@ -52,6 +58,7 @@ class Eraser:
             copy.read([topic, PASSAGE])
             said = [*copy.topics[topic].observations, *self.backend.ledger.jobs.unpublished(actor)]
             gone = [seen for seen in said if seen.topic == topic and (not only or identity(seen.cell) in only)]
+            gone = [seen for seen in gone if not until or seen.earliest <= until]
             strikes = strikes_for(gone, at, whole_key=not cells)
             if filing.is_struck(copy, copy.topics[topic]):  # and stays so, though this run may find nothing
                 strikes.add(strike([PASSAGE], at))

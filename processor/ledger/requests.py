@@ -34,9 +34,8 @@ class Requests:
         return now
 
     def ask(self, erasure: Erasure) -> None:
-        if self.is_done(erasure.actor, erasure.id) is None:
-            fields = {"actor": erasure.actor, "topic": erasure.topic, "asked": int(erasure.asked), "held_until": 0}
-            self._table.put((_ERASURES, erasure.id), fields)
+        fields = {"actor": erasure.actor, "topic": erasure.topic, "asked": int(erasure.asked * 1000), "held_until": 0}
+        self._table.put((_ERASURES, erasure.id), fields)
 
     def is_done(self, actor: str, id_: str) -> bool | None:
         """None if this actor has no such erasure."""
@@ -45,7 +44,7 @@ class Requests:
 
     def waiting(self) -> list[Erasure]:
         items = sorted(self._table.query(_ERASURES), key=lambda item: item["asked"])
-        return [Erasure(item["sk"], item["actor"], item["topic"], float(item["asked"])) for item in items]
+        return [Erasure(item["sk"], item["actor"], item["topic"], int(item["asked"]) / 1000) for item in items]
 
     def taken(self, seconds: int) -> Iterator[Erasure]:
         """Each that nobody else is working on, for so long. Whoever dies leaves theirs to the next."""

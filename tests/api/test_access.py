@@ -165,6 +165,7 @@ def test_memctl_keeps_to_a_tenant(as_, ctl):
     ours = ["acme:ann", "acme:b__40example__2ecom"]
     assert actors("actors", "--tenant", "acme", "--json") == actors("export", "--tenant", "acme") == ours
     assert actors("export", "b@example.com", "--tenant", "acme") == ours[1:]
+    ctl("forget", "", "--tenant", "acme", "--yes", status=2)
     assert actors("forget", "--tenant", "acme", "--yes", "--json") == ours
     assert ["Argo" in block(as_(*who)) for who in (("ann", "acme"), ("ann", "acme2"), ("acme", ""))] == [
         False,

@@ -74,6 +74,9 @@ def test_a_real_issuers_token_says_who_is_calling(issuer):
         caller(issuer, signed(issuer, "ES256", scope="read memory-staff", aud=["x", "https://m/mcp"])).role == "staff"
     )
     assert caller(issuer, signed(issuer, roles=["memory-staff"], scope="memory-staffing")).role == "person"
+    assert (
+        Trust(issuer=issuer, audience="memory").caller(signed(issuer, roles="former memory-staff"), "").role == "person"
+    )
 
 
 @pytest.mark.parametrize(

@@ -31,8 +31,20 @@ def test_lists_come_in_pages(as_):
     say(ann := as_("ann"), " ".join(f"Never use lib{n}x." for n in range(7)))
     until(lambda: len(ok(ann.get("/v1/memories"))["items"]) == 7)
     pages = [ok(ann.get("/v1/memories", params={"limit": 3, "cursor": cursor})) for cursor in (0, 3, 6)]
-    assert [page["next"] for page in pages] == [3, 6, None]
+    assert [page["next"] for page in pages] == ["3", "6", None]
     assert len({item["key"] for page in pages for item in page["items"]}) == 7
+
+
+def test_an_export_in_small_pages_is_the_whole_export(sandbox, as_):
+    for session in ("s-1", "s-2"):
+        say(ann := as_("ann"), f"Never use {session}x. The printer jammed.", session)
+    sandbox.settle()
+    paged, cursor = [], "0"
+    while cursor:
+        page = ok(ann.get("/v1/export", params={"limit": 2, "cursor": cursor}))
+        paged, cursor = paged + page["items"], page["next"]
+    assert paged[1:] == ok(ann.get("/v1/export"))["items"][1:]
+    assert ([row["kind"] for row in paged].count("event"), paged[-1]["lines"]) == (2, len(paged))
 
 
 def test_a_person_settles_their_rivals_without_becoming_an_operator(as_):

@@ -43,3 +43,8 @@ def test_the_opening_has_what_was_settled_but_not_what_was_pasted_or_has_ended(s
     said(stack, 5, "bump the version", "It is 2.1 now.")
     opening = reminders(stack).opening()
     assert [word for word in ("cents", "retry", "wire", "tabs", "2.1") if word in opening] == ["cents", "2.1"]
+
+
+def test_a_session_outside_any_project_is_given_no_projects_talk(stack):
+    said(stack, 1, "send mail with postmark", "Added the mailer.")
+    assert Reminders(Client(stack).session("ann"), set()).on("postmark") == ""

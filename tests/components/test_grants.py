@@ -160,3 +160,9 @@ def test_a_tenants_grant_reaches_its_people_and_nobody_else(stack):
         assert not any(may(acme, operation, actorId=other) for operation in ("CreateEvent", "ListEvents"))
         assert not may_tell(acme, other)
     assert not may_read(acme, namespacePath="/facts/acme")
+
+
+def test_a_grant_for_everyone_cannot_write_for_a_tenants_group():
+    anyone = policy(Reach(groups=GROUPS))
+    assert (may(anyone, "CreateEvent", actorId="acme:team"), may_tell(anyone, "acme:team")) == (False, False)
+    assert may_tell(anyone, "acme:repo")

@@ -4,9 +4,11 @@ import json
 import math
 import time
 import zlib
+from unittest import mock
 
 import pytest
 
+from agentcore_memory import Failure
 from agentcore_memory.reading.actor_records import ActorRecords
 from agentcore_memory.schemas import inbox
 from processor.admin import erasure
@@ -226,3 +228,21 @@ def test_repair_spares_another_actors_records_that_a_listing_returns(sandbox, mo
     monkeypatch.setattr(admin.backend.store, "listed", lambda namespace: listed(namespace, and_below=True))
     assert list(admin.reconcile("ann", mend=True)) == []
     assert remembered(sandbox, "ann/x") == ["pytest"]
+
+
+@pytest.mark.parametrize("topic", ["", topic_id("coding.indentation")], ids=["actor", "key"])
+def test_an_erasure_that_is_asked_for_twice_is_one_and_its_retry_spares_what_was_said_since(
+    sandbox, monkeypatch, topic
+):
+    operator = Operator(sandbox)
+    tell(sandbox, "Always use tabs for Go.")
+    assert [erasure.ask(operator, id_, "ann", topic) for id_ in "ab"] == [("a", True), ("a", False)]
+    with monkeypatch.context() as broken:
+        broken.setattr(erasure, "_check_graph", mock.Mock(side_effect=Failure("the graph is down")))
+        with pytest.raises(Failure):
+            erasure.carry_out(operator, 900)
+    sandbox.advance(1000)
+    tell(sandbox, "Always use two spaces for Go.", session="s-2")
+    erasure.carry_out(operator, 900)
+    assert (operator.admin.requests.is_done("ann", "a"), remembered(sandbox)) == (True, ["2 spaces for Go"])
+    assert [event["sessionId"] for event in sandbox.agentcore.events.of("ann")][-1] == "s-2"
