@@ -36,8 +36,7 @@ def recognises(fields: Fields) -> bool:
 
 def is_a_session(file: str, first_line: str) -> bool:
     """For a file whose first line may be torn."""
-    is_a_document = first_line.startswith("[") or first_line.strip() == "{"
-    return not is_a_document and bool(_FILE_NAME.search(file) or _OPENING.match(first_line))
+    return bool(_FILE_NAME.search(file) or _OPENING.match(first_line))
 
 
 def read(fields: Fields) -> Iterator[Message]:

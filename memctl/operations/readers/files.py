@@ -115,7 +115,10 @@ class _Reading:
                 with self.problems.at(f"{self.name}, line {line}"):
                     self._keep([memory], "memories", _Within())
             return
-        if claude_code.is_a_session(source.name, source.start) or codex.is_a_session(source.name):
+        is_a_document = source.start.startswith("[") or source.start.strip() == "{"
+        if not is_a_document and (
+            claude_code.is_a_session(source.name, source.start) or codex.is_a_session(source.name)
+        ):
             source.torn = []
         exported = self._exported
         for number, (line, value) in enumerate(source.values(_LISTS)):
