@@ -110,7 +110,7 @@ class Api(pulumi.ComponentResource):
             action="lambda:InvokeFunction",
             function=self.server.function.name,
             principal="apigateway.amazonaws.com",
-            source_arn=pulumi.Output.concat(self.gateway.execution_arn, "/*"),
+            source_arn=pulumi.Output.concat(target.arn("execute-api", ""), api_id, "/*"),
             opts=child,
         )
         integration = aws.apigatewayv2.Integration(

@@ -6,6 +6,6 @@ from strands import Agent
 from agentcore_memory import Client
 from agentcore_memory.strands import MemoryPlugin
 
-chat = Client().session("ann", "monday")
+chat = Client().session("me", "monday")
 agent = Agent(model=ScriptedModel(), plugins=[MemoryPlugin(chat, flush=True)])
 agent("Write a parser in Go.")

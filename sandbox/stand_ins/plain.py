@@ -58,9 +58,6 @@ class Plain:
             made["url"] = f"https://sqs.{place.region}.amazonaws.com/{place.account}/{name}"
         if kind == "Api":
             made["apiEndpoint"] = f"https://{suffix(name, 10)}.execute-api.{place.region}.amazonaws.com"
-            made["executionArn"] = (
-                f"arn:{place.partition}:execute-api:{place.region}:{place.account}:{suffix(name, 10)}"
-            )
         if kind == "SecretVersion":
             made["versionId"] = suffix(str(inputs), 32)
         id_ = {"Graph": f"g-{suffix(name, 10)}", "Secret": made["arn"]}.get(kind, name)

@@ -242,7 +242,8 @@ def test_an_erasure_that_is_asked_for_twice_is_one_and_its_retry_spares_what_was
         with pytest.raises(Failure):
             erasure.carry_out(operator, 900)
     sandbox.advance(1000)
-    tell(sandbox, "Always use two spaces for Go.", session="s-2")
+    sandbox.say("ann", "later", "Always use two spaces for Go.")
+    sandbox.settle()
     erasure.carry_out(operator, 900)
     assert (operator.admin.requests.is_done("ann", "a"), remembered(sandbox)) == (True, ["2 spaces for Go"])
-    assert [event["sessionId"] for event in sandbox.agentcore.events.of("ann")][-1] == "s-2"
+    assert [event["sessionId"] for event in sandbox.agentcore.events.of("ann")][-1] == "later"

@@ -111,7 +111,7 @@ def test_the_command_takes_groups_and_a_session_and_warns_of_a_misspelt_dimensio
 
 def test_search_finds_talk_and_earlier_answers_and_forget_takes_words_out_of_it(sandbox, ctl):
     tell(sandbox, "Use tabs for Go. The printer on floor two jammed again.")
-    tell(sandbox, "From now on use four spaces for Go.", session="s-2")
+    tell(sandbox, "From now on use four spaces for Go.")
     found = rows(ctl("search", "ann", "tabs", "--json"))
     assert [(row["key"], bool(row["ended"])) for row in found if not row["speaker"]] == [("coding.indentation", True)]
     assert rows(ctl("search", "ann", "printer", "--before", "2020-01-01", "--json")) == []
