@@ -48,7 +48,9 @@ class Api(pulumi.ComponentResource):
     ) -> None:
         super().__init__("agentcore-memory:index:Api", name, None, opts)
         name, config, child = f"{name}-api", target.config, pulumi.ResourceOptions(parent=self)
-        self.gateway = aws.apigatewayv2.Api(name, protocol_type="HTTP", tags=target.tags, opts=child)
+        self.gateway = aws.apigatewayv2.Api(
+            name, name=f"{name}-{pulumi.get_stack()}", protocol_type="HTTP", tags=target.tags, opts=child
+        )
         self.url = self.gateway.api_endpoint
         code = _code({key: outputs[key] for key in _IN_THE_BUNDLE})
         small = {key: value for key, value in outputs.items() if key not in (*_IN_THE_BUNDLE, "learning")}
