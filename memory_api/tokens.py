@@ -65,7 +65,7 @@ class Trust:
                 401, f"the token is not valid here ({type(error).__name__}); check its issuer and audience"
             ) from None
         subject, tenant = (_one(self._claim(claims, name)) for name in ("actor", "tenant"))
-        if not subject or (not tenant and "tenant" in self.claims and not self.secret):
+        if not subject or (not tenant and "tenant" in self.claims):
             raise Problem(
                 403, f"the token lacks the claim {self._name('tenant' if subject else 'actor')}, as one string"
             )

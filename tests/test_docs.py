@@ -134,7 +134,7 @@ def test_a_support_team_finds_what_was_promised(tmp_path):
 
 def test_the_api_answers_curl_as_its_page_says(tmp_path):
     [script] = texts("api.md", "sh")
-    assert "coding.indentation = tabs" in shell(f"cd {tmp_path}\n{script}wait")
+    assert "coding.indentation = tabs" in shell(f"cd {tmp_path}\n{script}kill $!\nwait")
 
 
 def test_the_readme_shows_the_demos_real_output():

@@ -1,6 +1,6 @@
 // Stored text only ever becomes a text node. The content policy forbids writing HTML.
 const SLOW_MS = 4000, GIVE_UP_MS = 35000, POLL_MS = 1000;
-const ORIGINS = { said: "you said this", agent: "told to the assistant", operator: "set by staff" };
+const ORIGINS = { said: "you said this", agent: "added by you or the assistant", operator: "set by staff" };
 const $ = (query) => document.querySelector(query);
 let token = "", me, actor = null;
 

@@ -102,6 +102,13 @@ def test_a_token_that_is_wrong_in_any_way_is_refused(issuer, wrong, status):
     assert refusal.value.status == status
 
 
+def test_a_sandbox_needs_a_tenant_where_its_stack_does():
+    trust = Trust(secret="x" * 64, claims={"tenant": "org"})
+    assert trust.caller(trust.token(Caller("ann", "acme"), 2**32), "").tenant == "acme"
+    with pytest.raises(Problem, match="org"):
+        trust.caller(trust.token(Caller("ann"), 2**32), "")
+
+
 def test_it_is_off_until_an_issuer_and_an_audience_are_named():
     assert (deploy().all("apigatewayv2/Api"), "apiUrl" in deploy().outputs) == ([], False)
     with pytest.raises(ConfigError, match="apiAudience"):
