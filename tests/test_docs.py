@@ -127,14 +127,15 @@ def test_the_tutorial_from_installing_to_finding_nothing_left(tmp_path):
 
 
 def test_a_support_team_finds_what_was_promised(tmp_path):
-    [script], [block] = texts("passages.md", "sh"), texts("passages.md", "text")
+    [script, _], [block] = texts("passages.md", "sh"), texts("passages.md", "text")
     assert block in shell(script.replace("--data support", f"--data {tmp_path}"))
     assert set(texts("README.md", "text")[1].splitlines()) <= set(block.splitlines())
 
 
 def test_the_api_answers_curl_as_its_page_says(tmp_path):
     [script] = texts("api.md", "sh")
-    assert "coding.indentation = tabs" in shell(f"cd {tmp_path}\n{script}kill $!\nwait")
+    printed = shell(f"cd {tmp_path}\n{script}kill $!\nwait")
+    assert "Use tabs for Go." in printed.partition('{"block":')[2]
 
 
 def test_the_readme_shows_the_demos_real_output():

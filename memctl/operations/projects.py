@@ -24,7 +24,8 @@ def project_of(folder: str) -> str:
         folder = str(Path(folder, url.removeprefix("file://")))
     top = _git(folder, "rev-parse", "--path-format=absolute", "--git-common-dir").removesuffix("/.git")
     with contextlib.suppress(OSError):  # git refuses a repository of another user's, as in a container
-        top = top or next((str(one) for one in (Path(folder), *Path(folder).parents) if (one / ".git").exists()), "")
+        above = (one for one in (Path(folder), *Path(folder).parents) if one.is_absolute())
+        top = top or next((str(one) for one in above if (one / ".git").exists()), "")
     top = top or folder
     return "" if Path(top) == Path.home() else _name(PureWindowsPath(top).name)  # which takes both kinds of slash
 
