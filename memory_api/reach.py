@@ -4,15 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from agentcore_memory import Client, Session
+from agentcore_memory.client import short_max_age
 from agentcore_memory.reading.actor_records import ActorRecords
 from agentcore_memory.reading.applicability import Context
 from agentcore_memory.schemas.people import actor_for, as_typed, subject_of
 from memory_api.problems import Problem
 from memory_api.tokens import Caller, Trust
 from processor.admin.stack import Stack
-
-MAX_AGE_SECONDS = 15
-"""Of what a session has read. Another instance of the function may have taken a correction."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +60,7 @@ class Reach:
             is_own = self.actor == actor_for(self.caller.subject, self.caller.tenant)
             groups = [group for group in own if group in listed and is_own]
         ids = [actor_for(group, self.caller.tenant) if self.caller.tenant else group for group in groups]
-        max_age = 0 if self.stack.outputs.endpoint else MAX_AGE_SECONDS
+        max_age = short_max_age(self.stack)
         return self.service.client.session(self.actor, session, groups=ids, context=context, max_age=max_age)
 
     def people(self) -> list[str]:

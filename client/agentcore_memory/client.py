@@ -107,5 +107,10 @@ def recall(
     return replace(chat, context=context or {}).recall(query, max_tokens=max_tokens, partial=partial, timeout=timeout)
 
 
+def short_max_age(stack: Stack) -> float:
+    """For a server, beside which another agent or process may have learned something. A sandbox's reads are free."""
+    return 0 if stack.outputs.endpoint else 15
+
+
 def _listed(names: Sequence[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(dict.fromkeys(names))

@@ -72,9 +72,9 @@ def forget(
     deployed.scrub()
     if as_json:
         return console.print_json(results)
-    result = {"left": sorted({place for one in results for place in one.get("left", ())})}
-    console.say("Forgotten, apart from what is not provably theirs:" if result.get("left") else "Forgotten.")
-    for place in result.get("left", ()):
+    left = sorted({place for one in results for place in one.get("left", ())})
+    console.say("Forgotten, apart from what is not provably theirs:" if left else "Forgotten.")
+    for place in left:
         console.say(f"- {place}")
     return None
 

@@ -46,8 +46,7 @@ def hook(
         raise ValueError("no memory is named; add --data DIR or --outputs FILE")
     if not (session := fields.get("session_id")):
         raise ValueError("the event has no session_id")
-    paths = (str(path.expanduser().resolve()) if path else "" for path in (data, None if data or stack else outputs))
-    target = Target(actor, group or [], next(paths), next(paths), stack or "")
+    target = Target(actor, group or [], _full(data), "" if data or stack else _full(outputs), stack or "")
     text = fields.get(_WORDS.get(name, ""))
     event = Event(name, str(session), project_of(str(folder)), text if isinstance(text, str) else "", time.time())
     reply = _within(began + SECONDS[name] - time.monotonic(), lambda: _hand_over(event, target))
@@ -68,6 +67,10 @@ def run(arguments: list[str]) -> None:
         print(json.dumps({"systemMessage": f"memctl hook: {' '.join(cause.split())[:300]}"}))
     sys.stdout.flush()
     os._exit(0)  # a thread may still be reading standard input
+
+
+def _full(path: Path | None) -> str:
+    return str(path.expanduser().resolve()) if path else ""
 
 
 def _read() -> dict[str, Any]:

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from agentcore_memory import BadInput, Client
+from agentcore_memory.client import short_max_age
 from agentcore_memory.schemas.namespaces import ACTOR_ID
 from agentcore_memory.schemas.scopes import PROJECTS
 from agentcore_memory.schemas.text import slug
@@ -16,9 +17,6 @@ from memctl.commands.options import Component, Data, OutputsFile, StackName, act
 from memctl.commands.sharing import shared
 from memctl.operations.projects import project_of
 from processor.admin.stack import Stack
-
-MAX_AGE_SECONDS = 15
-"""A model recalls seldom, and another of the user's agents may have learned something since."""
 
 
 def mcp(
@@ -59,7 +57,7 @@ def mcp(
             f"mcp-{uuid.uuid4().hex[:12]}",
             groups=group or (),
             context=_with_the_project(pairs(context)),
-            max_age=0 if memory.outputs.endpoint else MAX_AGE_SECONDS,
+            max_age=short_max_age(memory),
         )
         from memory_api.mcp_server import serve, server  # slow, and no other command needs it
 

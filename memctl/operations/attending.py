@@ -9,6 +9,7 @@ import msgspec
 from botocore.exceptions import ClientError
 
 from agentcore_memory import Client, Session
+from agentcore_memory.client import short_max_age
 from agentcore_memory.errors import code_of, is_denied
 from agentcore_memory.reading.view import OURS
 from agentcore_memory.reminders import Reminders
@@ -19,7 +20,6 @@ from memctl.operations.desk import SECONDS, Desk, Event
 from memctl.operations.readers.messages import session_id, whole
 from processor.admin.stack import Stack
 
-MAX_AGE_SECONDS = 15
 KEPT_SECONDS = 30 * 86_400
 """Of the notes on what a session was given, for when it is resumed."""
 _ROLES: dict[str, inbox.Role] = {"UserPromptSubmit": "USER", "Stop": "ASSISTANT"}
@@ -120,7 +120,7 @@ class Attendant:
             groups=groups,
             context={"projects": event.project},
             sources=[*OURS, *past] if outputs.endpoint else None,  # a sandbox runs no managed strategy
-            max_age=0 if outputs.endpoint or event.name == "SessionStart" else MAX_AGE_SECONDS,
+            max_age=0 if event.name == "SessionStart" else short_max_age(self._stack),
         )
 
 

@@ -1,5 +1,6 @@
 """What is said inside a project, and is meant for it. This holds around every extractor."""
 
+import functools
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -8,7 +9,7 @@ from typing import Any
 from agentcore_memory.schemas.scopes import PROJECTS, THIS_PROJECT, is_elsewhere, same_project, short_name
 from agentcore_memory.schemas.sentences import sentences
 from agentcore_memory.schemas.text import fold, slug
-from processor.extractors.findings import CandidateMemory, Extractor, Finding, GraphEdge, Retraction
+from processor.extractors.findings import CandidateMemory, Extractor, Finding, Retraction
 from processor.intake.conversation import Conversation, Turn
 from processor.language.phrases import Phrase
 from processor.profile import Vocabulary
@@ -53,6 +54,7 @@ def seen_from_here(conversation: Conversation) -> Conversation:
         return conversation
     said = slug(" ".join(turn.text for turn in conversation.user_turns))
 
+    @functools.cache
     def known() -> list[Mapping[str, Any]]:
         return [
             old
@@ -67,11 +69,11 @@ def placed(findings: Iterable[Finding], conversation: Conversation) -> Iterator[
     """With the project's name in the scope of those that are meant for it."""
     turns = [(turn, fold(turn.text)) for turn in reversed(conversation.user_turns) if turn.project]
     findings = list(findings)
-    scoped = [one for one in findings if turns and isinstance(one, CandidateMemory | Retraction)]
-    stored = conversation.stored({one.key for one in scoped}) if scoped else ()
+    keys = {one.key for one in findings if turns and isinstance(one, CandidateMemory | Retraction)}
+    stored = conversation.stored(keys) if keys else ()
     for one in findings:
         sources = (turn for turn, text in turns if one.turn in (None, turn.index) and fold(one.quote) in text)
-        if one in scoped and not isinstance(one, GraphEdge) and (turn := next(sources, None)):
+        if isinstance(one, CandidateMemory | Retraction) and (turn := next(sources, None)):
             olds = [old for old in stored if fold(old.get("key", "")) == fold(one.key)]
             one = _placed(one, turn, olds, told=conversation.told)
         yield one
